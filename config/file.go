@@ -1,0 +1,143 @@
+package config
+
+import (
+	"errors"
+	"fmt"
+	"os"
+	"slices"
+	"strings"
+
+	"github.com/goccy/go-yaml"
+	"github.com/goccy/go-yaml/ast"
+	"github.com/goccy/go-yaml/parser"
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
+)
+
+// An entry is a key of the config file with its value.
+type entry struct {
+	file string
+	line int
+	// name is the key alone, and path the key with those above it.
+	name, path string
+	value      ast.Node
+}
+
+func (e entry) origin() string { return fmt.Sprintf("%s:%d: %s", e.file, e.line, e.path) }
+
+func (e entry) errorf(format string, args ...any) error {
+	return fmt.Errorf("%s: %w", e.origin(), fmt.Errorf(format, args...))
+}
+
+// key is the entry's name as settings spell it.
+func (e entry) key() string { return strings.ReplaceAll(strings.ToLower(e.name), "-", "_") }
+
+func (l *loader) readFile(file string, settings []Setting) error {
+	data, err := os.ReadFile(file) //nolint:gosec // The operator names the file.
+	if err != nil {
+		return err
+	}
+	if data, _, err = transform.Bytes(unicode.BOMOverride(transform.Nop), data); err != nil {
+		return fmt.Errorf("%s: %w", file, err)
+	}
+	return l.readYAML(file, data, settings)
+}
+
+func (l *loader) readYAML(file string, data []byte, settings []Setting) error {
+	parsed, err := parser.ParseBytes(data, 0)
+	if err != nil {
+		// The library's own text quotes nearby lines, which may hold a password.
+		if syntax, ok := errors.AsType[yaml.Error](err); ok && syntax.GetToken() != nil {
+			return fmt.Errorf("%s:%d: %s", file, syntax.GetToken().Position.Line, syntax.GetMessage())
+		}
+		return fmt.Errorf("%s: %s", file, yaml.FormatError(err, false, false))
+	}
+	for _, doc := range parsed.Docs {
+		entries, err := entry{file: file, line: 1, path: "the file", value: doc.Body}.children("")
+		if err != nil {
+			return err
+		}
+		for _, e := range entries {
+			if err := l.readEntry(e, settings); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
+func (l *loader) readEntry(e entry, settings []Setting) error {
+	if e.key() == "profiles" {
+		return l.readProfiles(e)
+	}
+	s, values, err := e.setting(settings)
+	if err != nil {
+		return err
+	}
+	return l.apply(s, e.origin(), values)
+}
+
+func (e entry) setting(settings []Setting) (Setting, []string, error) {
+	i := slices.IndexFunc(settings, func(s Setting) bool { return s.Key == e.key() })
+	if i < 0 {
+		return Setting{}, nil, e.errorf("not a setting here; `sqlgate serve --help` lists them")
+	}
+	values, err := e.values()
+	return settings[i], values, err
+}
+
+// children returns the entries of a mapping; their paths start with prefix.
+func (e entry) children(prefix string) ([]entry, error) {
+	if e.value == nil || e.value.Type() == ast.NullType {
+		return nil, nil
+	}
+	mapping, ok := e.value.(*ast.MappingNode)
+	if !ok {
+		return nil, e.errorf(`want lines of "key: value"`)
+	}
+	var entries []entry
+	for _, pair := range mapping.Values {
+		key := pair.Key.GetToken()
+		entries = append(entries, entry{e.file, key.Position.Line, key.Value, prefix + key.Value, pair.Value})
+	}
+	return entries, nil
+}
+
+// values flattens a scalar, a list of scalars, or a mapping, which becomes "key=value" items.
+func (e entry) values() ([]string, error) {
+	var values []string
+	switch node := e.value.(type) {
+	case *ast.SequenceNode:
+		for _, item := range node.Values {
+			value, err := e.scalar(item)
+			if err != nil {
+				return nil, err
+			}
+			values = append(values, value)
+		}
+	case *ast.MappingNode:
+		for _, pair := range node.Values {
+			value, err := e.scalar(pair.Value)
+			if err != nil {
+				return nil, err
+			}
+			values = append(values, pair.Key.GetToken().Value+"="+value)
+		}
+	default:
+		value, err := e.scalar(node)
+		return []string{value}, err
+	}
+	return values, nil
+}
+
+func (e entry) scalar(node ast.Node) (string, error) {
+	switch node := node.(type) {
+	case *ast.NullNode:
+		return "", nil
+	case *ast.LiteralNode:
+		return node.Value.Value, nil
+	case *ast.StringNode, *ast.IntegerNode, *ast.FloatNode, *ast.BoolNode:
+		return node.GetToken().Value, nil
+	}
+	return "", e.errorf("want a plain value, without nesting, tags or anchors")
+}

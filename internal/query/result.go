@@ -1,0 +1,90 @@
+// Package query is what the HTTP side knows of running a query: results, exact
+// values and schemas, in one form for all engines.
+package query
+
+import "encoding/json"
+
+// A Result is the outcome of running what a learner typed. Running stops at the
+// first statement that fails; the results of those before it are kept.
+type Result struct {
+	Statements []Statement
+	Notices    []string
+	// Err is nil on success.
+	Err *Error
+}
+
+// RolledBack is the notice given when a request ends inside a transaction.
+const RolledBack = "The transaction was still open when the request ended, so it was rolled back. Send BEGIN and COMMIT in one request."
+
+// A Statement is the result of one statement. SQL engines fill Columns and Rows;
+// Redis and MongoDB fill Value.
+type Statement struct {
+	Columns      []Column  `json:"columns"`
+	Rows         [][]Value `json:"rows"`
+	RowsAffected int64     `json:"rows_affected"`
+	Truncated    bool      `json:"truncated"`
+	// Value is a Redis reply as JSON, or a MongoDB result as relaxed extended JSON.
+	// Whatever a cursor yields is an array.
+	Value json.RawMessage `json:"value,omitempty"`
+}
+
+// A Column is a result column, with the engine's own name for its type.
+type Column struct {
+	Name string `json:"name"`
+	Type string `json:"type"`
+}
+
+// A Code says what kind of failure an Error is.
+type Code string
+
+// The codes.
+const (
+	Blocked  Code = "blocked"
+	Syntax   Code = "syntax"
+	Database Code = "database"
+	Timeout  Code = "timeout"
+	Limit    Code = "limit"
+)
+
+// An Error is a query's failure, fit to show to the learner.
+type Error struct {
+	Code     Code   `json:"code" enum:"blocked,syntax,database,timeout,limit"`
+	Message  string `json:"message"`
+	Rule     string `json:"rule,omitempty"`
+	Category string `json:"category,omitempty"`
+	Hint     string `json:"hint,omitempty"`
+}
+
+func (e *Error) Error() string { return e.Message }
+
+// A Budget is what is left of the rows and bytes that one Result may hold.
+type Budget struct {
+	Rows  int
+	Bytes int64
+}
+
+// Take spends one row, array element or document of the given size. If it
+// reports false, the caller drops the row and marks its statement Truncated.
+// Once a row has been dropped, so is every later one.
+func (b *Budget) Take(size int) bool {
+	if b.Rows <= 0 || int64(size) > b.Bytes {
+		b.Rows = 0
+		return false
+	}
+	b.Rows--
+	b.Bytes -= int64(size)
+	return true
+}
+
+// An Order says how the last statement of a query sorts its result. Grading runs
+// Ascending and Descending: rows that trade places between the two are ties.
+type Order struct {
+	// Sorted is set if the statement asks for an order, or has one by nature, as a Redis list does.
+	Sorted bool
+	// Ascending and Descending are the whole query again, with ties broken by
+	// every result column in that direction, and with no limit or offset. They
+	// are empty if there can be no ties, or if the query cannot be rewritten.
+	Ascending, Descending string
+	// Offset is how many rows the statement's own offset skipped.
+	Offset int
+}

@@ -1,0 +1,58 @@
+package query
+
+import (
+	"encoding/json"
+	"math"
+	"strconv"
+	"unicode/utf8"
+)
+
+// A Kind says how a Value's text is to be read.
+type Kind uint8
+
+// The kinds. The zero Value is NULL.
+const (
+	Null    Kind = iota
+	Bool         // "true" or "false"
+	Integer      // decimal digits, of any length
+	Decimal      // an exact number, as the server printed it
+	Float        // a binary floating-point number, as the server printed it
+	Text         // also dates, JSON and everything else that has a text form
+	Bytes        // the bytes themselves
+)
+
+// A Value is one cell, kept exactly as the server gave it.
+type Value struct {
+	Kind Kind
+	Data string
+}
+
+// maxSafeInteger is the largest integer that every JSON reader keeps exactly.
+const maxSafeInteger = 1<<53 - 1
+
+// MarshalJSON writes a JSON number only where any reader gets the exact value
+// back. Larger integers, decimals, NaN and the infinities are strings. Bytes,
+// and text that is not UTF-8, are {"base64": "..."}.
+func (v Value) MarshalJSON() ([]byte, error) {
+	switch v.Kind {
+	case Null:
+		return []byte("null"), nil
+	case Bool:
+		return strconv.AppendBool(nil, v.Data == "true"), nil
+	case Integer:
+		if n, err := strconv.ParseInt(v.Data, 10, 64); err == nil && -maxSafeInteger <= n && n <= maxSafeInteger {
+			return strconv.AppendInt(nil, n, 10), nil
+		}
+	case Float:
+		if f, err := strconv.ParseFloat(v.Data, 64); err == nil && !math.IsInf(f, 0) && !math.IsNaN(f) {
+			return json.Marshal(f)
+		}
+	case Decimal, Text, Bytes:
+	}
+	if v.Kind == Bytes || !utf8.ValidString(v.Data) {
+		return json.Marshal(struct {
+			Base64 []byte `json:"base64"`
+		}{[]byte(v.Data)})
+	}
+	return json.Marshal(v.Data)
+}
