@@ -1,0 +1,36 @@
+VERSION  ?= $(shell git describe --tags --always --dirty 2>/dev/null || echo devel)
+FUZZTIME ?= 30s
+
+TOOLS := PATH="$(CURDIR)/.tools/bin:$$PATH"
+
+.PHONY: run build test tools lint bench fuzz dist
+
+run: build ## Serve every engine, with data in .data. ARGS adds flags.
+	@scripts/tools.sh serve
+	@$(TOOLS) exec bin/sqlgate serve --data-dir .data $(ARGS)
+
+build: ## Build bin/sqlgate.
+	go build -ldflags "-X main.version=$(VERSION)" -o bin/sqlgate ./cmd/sqlgate
+
+# Each integration package starts servers of its own, so only two run at a time.
+test: ## Run every test. TESTFLAGS adds flags, such as -race.
+	@scripts/tools.sh test
+	$(TOOLS) go test -p 2 -timeout 15m $(TESTFLAGS) ./...
+
+tools: ## Put every missing server, client and linter into .tools/bin.
+	@scripts/tools.sh
+
+lint: ## Run the linters.
+	@scripts/tools.sh lint
+	.tools/bin/golangci-lint run
+
+bench: ## Compare the gate with proxies that check nothing. ARGS adds flags.
+	@scripts/tools.sh bench
+	$(TOOLS) go run ./bench $(ARGS)
+
+fuzz: ## Run every fuzz target for FUZZTIME each.
+	@scripts/tools.sh serve
+	@$(TOOLS) scripts/fuzz.sh $(FUZZTIME)
+
+dist: ## Build a release archive in dist/.
+	scripts/dist.sh $(VERSION)

@@ -1,0 +1,246 @@
+#!/usr/bin/env bash
+# Puts the servers and clients that sqlgate runs and is tested with into .tools/bin.
+#
+#   scripts/tools.sh [serve] [test] [lint] [bench]
+#
+# A program that is already installed is linked. The others are unpacked under
+# .tools from Debian's packages, conda-forge or npm, so nothing needs root and
+# no system service starts. Only the serve group succeeds with programs
+# missing, because the gate serves whichever engines it has.
+set -euo pipefail
+shopt -s nullglob
+umask 022
+
+cd "$(dirname "$0")/.."
+mkdir -p .tools/bin
+tools=$(cd .tools && pwd -P)
+bin=$tools/bin
+debian=$tools/debian
+log=$tools/install.log
+
+# wrap NAME PROGRAM [VAR=VALUE...] writes a script that execs PROGRAM. Extra
+# arguments in $trailing go last, since MariaDB wants --no-defaults first.
+wrap() {
+	local name=$1 program=$2 setting
+	shift 2
+	[ -x "$program" ] || return 1
+	{
+		echo '#!/bin/sh'
+		for setting; do echo "export ${setting%%=*}=\"${setting#*=}\""; done
+		echo "exec \"$program\" \"\$@\"${trailing:+ \"$trailing\"}"
+	} >"$bin/.$name"
+	chmod +x "$bin/.$name"
+	mv -f "$bin/.$name" "$bin/$name"
+}
+
+have() {
+	local name
+	for name; do [ -x "$bin/$name" ] || return 1; done
+}
+
+# installed NAME... links the programs if the system has every one of them.
+installed() {
+	local name dir found paths=() dirs
+	IFS=: read -ra dirs <<<"$PATH:/usr/sbin"
+	for name; do
+		found=
+		for dir in /usr/lib/postgresql/*/bin "${dirs[@]}"; do
+			if [ -x "$dir/$name" ] && [ ! "$dir" -ef "$bin" ]; then
+				found=$dir/$name
+				break
+			fi
+		done
+		[ -n "$found" ] || return 1
+		paths+=("$found")
+	done
+	ln -sf "${paths[@]}" "$bin/"
+}
+
+private_apt() {
+	apt-get -q -o Debug::NoLocking=1 -o APT::Sandbox::User="$(id -un)" \
+		-o Dir::State::Lists="$tools/apt/lists" -o Dir::Cache="$tools/apt" \
+		-o Dir::Cache::Archives="$tools/apt/archives" "$@"
+}
+
+# unpack_debs PACKAGE... unpacks packages, and those of their dependencies that
+# the system lacks, under .tools/debian.
+unpack_debs() {
+	command -v apt-get >/dev/null || return 1
+	mkdir -p "$tools"/apt/{lists,archives}/partial "$debian"
+	if [ -z "${apt_updated:-}" ]; then
+		# One unreachable source fails the update, while the others may serve.
+		private_apt update || true
+		apt_updated=yes
+	fi
+	private_apt install --yes --download-only --no-install-recommends --reinstall "$@" || return 1
+	local deb
+	for deb in "$tools"/apt/archives/*.deb; do
+		# A C library only works with the loader it was built with.
+		[[ $deb == */libc6_* ]] || dpkg -x "$deb" "$debian" || return 1
+		rm "$deb"
+	done
+}
+
+# wrap_debs "NAME..." [VAR=VALUE...] wraps programs unpacked by unpack_debs.
+wrap_debs() {
+	local names=$1 name dir libraries=
+	shift
+	for dir in "$debian"/{usr/,}lib/*-linux-gnu*{,/pulseaudio}; do libraries+=${libraries:+:}$dir; done
+	for name in $names; do
+		for dir in "$debian"/usr/{lib/postgresql/*/bin,lib/chromium,sbin,bin}; do
+			wrap "$name" "$dir/$name" "LD_LIBRARY_PATH=${libraries:-$debian/usr/lib}" "$@" && continue 2
+		done
+		return 1
+	done
+}
+
+# from_debian "PACKAGE..." NAME...
+from_debian() {
+	local packages
+	read -ra packages <<<"$1"
+	shift
+	unpack_debs "${packages[@]}" && wrap_debs "$*"
+}
+
+# from_conda SPEC NAME... installs one conda-forge package in a prefix of its
+# own. A NAME of the form psql:psql-18 renames the program.
+from_conda() {
+	local spec=$1 name prefix=$tools/conda/${1//[^a-z0-9]/-}
+	shift
+	command -v micromamba >/dev/null || return 1
+	rm -rf "$prefix"
+	micromamba create --yes --quiet --root-prefix "$tools/conda/.root" --prefix "$prefix" \
+		--override-channels --channel conda-forge "$spec" || return 1
+	for name; do wrap "${name#*:}" "$prefix/bin/${name%:*}" || return 1; done
+}
+
+# from_npm DIRECTORY PACKAGE...
+from_npm() {
+	local prefix=$tools/npm/$1
+	shift
+	command -v npm >/dev/null || return 1
+	mkdir -p "$prefix"
+	npm install --prefix "$prefix" --ignore-scripts --no-audit --no-fund --save-exact "$@"
+}
+
+get_postgres() { installed "$@" || from_debian postgresql "$@" || from_conda postgresql=18 "$@"; }
+get_redis() { installed "$@" || from_debian "redis-server redis-tools" "$@" || from_conda redis-server=8 "$@"; }
+get_mongod() { installed "$@" || from_conda mongodb=8.0 "$@"; }
+get_mongo_tools() { installed "$@" || from_conda mongo-tools=100.13 "$@"; }
+get_mysql() { from_conda mysql-client=9 "$@"; }
+get_postgres_18() { from_conda postgresql=18 postgres:postgres-18 initdb:initdb-18 psql:psql-18 pg_dump:pg_dump-18; }
+get_redis_8() { from_conda redis-server=8 redis-server:redis-server-8; }
+get_compose() { installed "$@" || from_conda docker-compose "$@"; }
+get_package() { installed "$1" || from_debian "$1" "$1"; }
+
+get_mariadb() {
+	installed "$@" && return
+	from_debian "mariadb-server mariadb-client" mariadb mariadb-dump &&
+		trailing=--basedir=$debian/usr wrap_debs "mariadbd mariadb-install-db"
+}
+
+get_mongosh() {
+	installed mongosh && return
+	from_npm mongosh mongosh@2.5.10 && wrap mongosh "$tools/npm/mongosh/node_modules/.bin/mongosh"
+}
+
+get_sysbench() {
+	installed sysbench && return
+	unpack_debs sysbench && wrap_debs sysbench "LUA_PATH=$debian/usr/share/sysbench/?.lua;;"
+}
+
+get_python_clients() {
+	unpack_debs python3-{psycopg,psycopg2,pymysql,redis,pymongo,sqlalchemy} || return 1
+	local python=/usr/bin/python3 libraries=("$debian"/usr/lib/*-linux-gnu*)
+	[ -x $python ] || python=$debian$python
+	wrap python-clients "$python" "PYTHONPATH=$debian/usr/lib/python3/dist-packages" \
+		"LD_LIBRARY_PATH=${libraries[0]:-$debian/usr/lib}"
+}
+
+get_node_clients() {
+	from_npm clients pg@8.16.3 mysql2@3.15.3 ioredis@5.8.2 mongodb@6.22.0 mongoose@8.24.15 &&
+		wrap node-clients "$(command -v node)" "NODE_PATH=$tools/npm/clients/node_modules"
+}
+
+# The linter must be built with a Go at least as new as the one in go.mod.
+get_linter() {
+	from_conda golangci-lint=2.12.2 golangci-lint ||
+		GOBIN=$bin go install github.com/golangci/golangci-lint/v2/cmd/golangci-lint@v2.12.2
+}
+
+# need GETTER "NAME..." ADVICE gets the programs unless they are there.
+need() {
+	local names
+	read -ra names <<<"$2"
+	have "${names[@]}" && return
+	lock
+	have "${names[@]}" && return
+	echo "tools: getting $2" >&2
+	"get_$1" "${names[@]}" >>"$log" 2>&1 9>&- && have "${names[@]}" && return
+	echo "tools: could not get $2 (see .tools/install.log). Install $3, then run make again." >&2
+	return 1
+}
+
+# lock keeps two runs from unpacking into the same place.
+lock() {
+	if [ -z "${locked:-}" ] && command -v flock >/dev/null; then
+		exec 9>"$tools/lock"
+		flock 9
+		locked=yes
+	fi
+}
+
+micromamba="micromamba (https://mamba.readthedocs.io)"
+npm="Node.js 20 or later with npm"
+missing=0
+
+group_serve() {
+	need postgres "postgres initdb psql pg_dump pgbench" "PostgreSQL (package postgresql)" || missing=1
+	need redis "redis-server redis-cli redis-benchmark" "Redis (package redis-server or redis)" || missing=1
+	need mariadb "mariadbd mariadb-install-db mariadb mariadb-dump" "MariaDB (package mariadb-server or mariadb)" || missing=1
+	need mongod mongod "MongoDB 8.0, or $micromamba" || missing=1
+	need mongosh mongosh "mongosh, or $npm" || missing=1
+}
+
+group_test() {
+	group_serve
+	need mongo_tools "mongoimport mongoexport" "MongoDB's database tools, or $micromamba" || missing=1
+	need python_clients python-clients "Debian or Ubuntu, whose Python drivers the tests use" || missing=1
+	need node_clients node-clients "$npm" || missing=1
+	need mysql mysql "$micromamba" || missing=1
+	need postgres_18 "postgres-18 initdb-18 psql-18 pg_dump-18" "$micromamba" || missing=1
+	need redis_8 redis-server-8 "$micromamba" || missing=1
+	need sysbench sysbench sysbench || missing=1
+	need package haproxy haproxy || missing=1
+	need package chromium chromium || missing=1
+	need compose docker-compose "docker-compose, or $micromamba" || missing=1
+}
+
+group_lint() {
+	need linter golangci-lint "$micromamba" || missing=1
+}
+
+group_bench() {
+	group_serve
+	need sysbench sysbench sysbench || missing=1
+	local peer
+	for peer in pgbouncer nutcracker haproxy; do need package $peer $peer || missing=1; done
+}
+
+# Wrappers and conda prefixes hold absolute paths, so a moved checkout starts over.
+if [ -f "$tools/location" ] && [ "$(<"$tools/location")" != "$tools" ]; then
+	rm -rf "${tools:?}"/{bin/*,conda,location}
+fi
+[ -f "$tools/location" ] || echo "$tools" >"$tools/location"
+
+[ $# -gt 0 ] || set -- test lint bench
+for group; do
+	case $group in
+	serve | test | lint | bench) "group_$group" ;;
+	*)
+		echo "tools: unknown group $group; the groups are serve, test, lint and bench" >&2
+		exit 2
+		;;
+	esac
+done
+[ "$*" = serve ] || exit $missing
