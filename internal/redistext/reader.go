@@ -1,0 +1,242 @@
+package redistext
+
+import (
+	"bufio"
+	"bytes"
+	"errors"
+	"fmt"
+	"io"
+	"slices"
+)
+
+const (
+	// MaxArguments bounds the arguments of one request, each of which costs more memory than its bytes.
+	MaxArguments = 1 << 18
+	// SmallRequest is the size up to which a Reader keeps no account of memory.
+	SmallRequest = 16 << 10
+
+	// maxAnnounced is the largest length that a stock server accepts in a header.
+	maxAnnounced = 512 << 20
+	// keptArguments is the longest argument list that is reused.
+	keptArguments = 64
+)
+
+// After these errors a Reader goes on with the next request.
+var (
+	ErrTooLarge         = errors.New("the command is too large")
+	ErrTooManyArguments = fmt.Errorf("the command has more than %d arguments", MaxArguments)
+)
+
+// A ProtocolError says, in the server's words, why a request is malformed.
+type ProtocolError string
+
+func (e ProtocolError) Error() string { return "Protocol error: " + string(e) }
+
+const (
+	errCount  ProtocolError = "invalid multibulk length"
+	errLength ProtocolError = "invalid bulk length"
+)
+
+// A Reader reads requests: arrays of bulk strings, and inline lines.
+type Reader struct {
+	Source *bufio.Reader
+	// Limit bounds a request's size in bytes.
+	Limit int
+	// Large, if set, is called once before a request outgrows SmallRequest. Its
+	// error refuses the request, after which the Reader can go on.
+	Large func() error
+
+	args  Command
+	large bool
+	// What remains of a refused request, to be skipped before the next.
+	skipBytes, skipArgs int
+	skipLine            bool
+}
+
+// Next returns the next request and its RESP encoding, which are valid until the
+// next use of the Reader or its Source. An empty request, which the server ignores,
+// has no arguments. A request that is wholly buffered is neither copied nor allocated.
+func (r *Reader) Next() (Command, []byte, error) {
+	r.Release()
+	if err := r.skip(); err != nil {
+		return nil, nil, err
+	}
+	first, err := r.Source.Peek(1)
+	if err != nil {
+		return nil, nil, err
+	}
+	if first[0] != '*' {
+		return r.inline()
+	}
+	buffered, _ := r.Source.Peek(min(r.Source.Buffered(), r.Limit, SmallRequest))
+	if n := r.parse(buffered); n > 0 {
+		_, err := r.Source.Discard(n)
+		return r.args, buffered[:n], err
+	}
+	raw, err := r.gather()
+	if errors.Is(err, io.EOF) {
+		err = io.ErrUnexpectedEOF
+	}
+	if err != nil || raw == nil {
+		return nil, nil, err
+	}
+	r.parse(raw)
+	return r.args, raw, nil
+}
+
+// Release lets go of the last request's memory.
+func (r *Reader) Release() {
+	if cap(r.args) > keptArguments {
+		r.args = nil
+	}
+	clear(r.args)
+	r.args, r.large = r.args[:0], false
+}
+
+// parse points args into buf and returns the request's size. It returns 0 unless
+// buf begins with a whole, well-formed request; gather finds out why.
+func (r *Reader) parse(buf []byte) int {
+	r.args = r.args[:0]
+	count, at := shortHeader(buf, 0, '*')
+	for ; at > 0 && count > 0; count-- {
+		size, start := shortHeader(buf, at, '$')
+		end := start + size
+		if start == 0 || end+2 > len(buf) || buf[end] != '\r' || buf[end+1] != '\n' {
+			return 0
+		}
+		r.args = append(r.args, buf[start:end:end])
+		at = end + 2
+	}
+	return at
+}
+
+// shortHeader reads a header of that kind with a plain length at buf[at:]. next is
+// where it ends, or 0 if there is none.
+func shortHeader(buf []byte, at int, kind byte) (n, next int) {
+	if at >= len(buf) || buf[at] != kind {
+		return 0, 0
+	}
+	first := at + 1
+	i := first
+	for ; i < len(buf) && buf[i]-'0' <= 9 && i < first+9; i++ {
+		n = n*10 + int(buf[i]-'0')
+	}
+	if i == first || i+2 > len(buf) || buf[i] != '\r' || buf[i+1] != '\n' || buf[first] == '0' && i > first+1 {
+		return 0, 0
+	}
+	return n, i + 2
+}
+
+// gather copies a request out of the source, checking each length before it is allocated.
+func (r *Reader) gather() ([]byte, error) {
+	count, err := r.length('*', errCount)
+	if err != nil || count <= 0 {
+		return nil, err
+	}
+	if count > MaxArguments {
+		r.skipArgs = count
+		return nil, ErrTooManyArguments
+	}
+	raw := AppendHeader(make([]byte, 0, 256), '*', int64(count))
+	for ; count > 0; count-- {
+		size, err := r.length('$', errLength)
+		if err != nil {
+			return nil, err
+		}
+		raw = AppendHeader(raw, '$', int64(size))
+		start, end := len(raw), len(raw)+size+2
+		if err := r.admit(end); err != nil {
+			r.skipBytes, r.skipArgs = size+2, count-1
+			return nil, err
+		}
+		raw = slices.Grow(raw, size+2)[:end]
+		if _, err := io.ReadFull(r.Source, raw[start:]); err != nil {
+			return nil, err
+		}
+		if raw[end-2] != '\r' || raw[end-1] != '\n' {
+			return nil, errLength
+		}
+	}
+	return raw, nil
+}
+
+func (r *Reader) admit(size int) error {
+	if size > r.Limit {
+		return ErrTooLarge
+	}
+	if size > SmallRequest && !r.large && r.Large != nil {
+		r.large = true
+		return r.Large()
+	}
+	return nil
+}
+
+func (r *Reader) length(kind byte, invalid ProtocolError) (int, error) {
+	got, err := r.Source.ReadByte()
+	if err != nil {
+		return 0, err
+	}
+	if got != kind {
+		return 0, ProtocolError(fmt.Sprintf("expected '%c', got '%c'", kind, got))
+	}
+	line, err := r.Source.ReadSlice('\n')
+	if err != nil && !errors.Is(err, bufio.ErrBufferFull) {
+		return 0, err
+	}
+	n, ok := parseInt(bytes.TrimSuffix(line, []byte("\r\n")))
+	if err != nil || !ok || n > maxAnnounced || n < 0 && kind == '$' {
+		return 0, invalid
+	}
+	return int(max(n, 0)), nil
+}
+
+func (r *Reader) inline() (Command, []byte, error) {
+	line, err := r.line()
+	if err != nil {
+		return nil, nil, err
+	}
+	c, err := Split(line)
+	if len(c) == 0 {
+		return nil, nil, err
+	}
+	return c, c.Append(nil), nil
+}
+
+// line reads up to and including a line feed. At the end of the source it returns what there was, and io.EOF.
+func (r *Reader) line() ([]byte, error) {
+	var line []byte
+	for {
+		part, err := r.Source.ReadSlice('\n')
+		more := errors.Is(err, bufio.ErrBufferFull)
+		if err := r.admit(len(line) + len(part)); err != nil {
+			r.skipLine = more
+			return nil, err
+		}
+		if line = append(line, part...); !more {
+			return line, err
+		}
+	}
+}
+
+func (r *Reader) skip() error {
+	for r.skipLine {
+		_, err := r.Source.ReadSlice('\n')
+		if r.skipLine = errors.Is(err, bufio.ErrBufferFull); err != nil && !r.skipLine {
+			return err
+		}
+	}
+	for r.skipBytes > 0 || r.skipArgs > 0 {
+		if r.skipBytes == 0 {
+			size, err := r.length('$', errLength)
+			if err != nil {
+				return err
+			}
+			r.skipBytes, r.skipArgs = size+2, r.skipArgs-1
+		}
+		if _, err := r.Source.Discard(r.skipBytes); err != nil {
+			return err
+		}
+		r.skipBytes = 0
+	}
+	return nil
+}

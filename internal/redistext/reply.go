@@ -1,0 +1,186 @@
+package redistext
+
+import (
+	"bufio"
+	"errors"
+	"fmt"
+	"io"
+)
+
+// The type bytes of replies. RESP2 has the first five.
+const (
+	Status   = '+'
+	Error    = '-'
+	Integer  = ':'
+	Bulk     = '$'
+	Array    = '*'
+	Null     = '_'
+	Double   = ','
+	Boolean  = '#'
+	BigInt   = '('
+	Verbatim = '='
+	Map      = '%'
+	Set      = '~'
+	Push     = '>'
+)
+
+// maxDepth is far beyond the nesting of any reply to a data command.
+const maxDepth = 32
+
+// ErrReplyTooLarge is returned by ReadValue, which leaves the reply half read.
+var ErrReplyTooLarge = errors.New("the reply is too large")
+
+// A Header is the first line of a reply or of one of its elements.
+type Header struct {
+	// Line includes the type byte and the line end. It is valid until the next read.
+	Line []byte
+	// Body is how many bytes follow, line end included; Elements is how many values.
+	Body, Elements int
+}
+
+// Kind returns the type byte.
+func (h Header) Kind() byte { return h.Line[0] }
+
+// Text returns what lies between the type byte and the line end.
+func (h Header) Text() []byte { return h.Line[1 : len(h.Line)-2] }
+
+// ReadHeader reads one line of a reply.
+func ReadHeader(r *bufio.Reader) (Header, error) {
+	line, err := r.ReadSlice('\n')
+	if errors.Is(err, bufio.ErrBufferFull) && line[0] == Error {
+		line, err = cutError(r, line)
+	}
+	if err != nil {
+		return Header{}, err
+	}
+	h := Header{Line: line}
+	if len(line) < 3 || line[len(line)-2] != '\r' {
+		return h, malformed(line)
+	}
+	switch line[0] {
+	case Status, Error, Integer, Null, Double, Boolean, BigInt:
+		return h, nil
+	}
+	n, ok := parseInt(h.Text())
+	if !ok || n < -1 || n > maxAnnounced {
+		return h, malformed(line)
+	}
+	switch size := int(max(n, 0)); line[0] {
+	case Bulk, Verbatim:
+		if n >= 0 {
+			h.Body = size + 2
+		}
+	case Array, Set, Push:
+		h.Elements = size
+	case Map:
+		h.Elements = 2 * size
+	default:
+		return h, malformed(line)
+	}
+	return h, nil
+}
+
+// cutError ends an error where it outgrows the buffer. Some repeat an argument, of any length.
+func cutError(r *bufio.Reader, start []byte) ([]byte, error) {
+	line := AppendError(nil, string(start[1:]))
+	for {
+		if _, err := r.ReadSlice('\n'); !errors.Is(err, bufio.ErrBufferFull) {
+			return line, err
+		}
+	}
+}
+
+func malformed(line []byte) error { return fmt.Errorf("malformed reply %.40q", line) }
+
+// A Value is a whole reply. RESP2's two nulls are of kind Null, and a Map's
+// Elements are its keys and values in turn.
+type Value struct {
+	Kind     byte
+	Text     string
+	Elements []Value
+}
+
+// Int returns the value as a number, or 0.
+func (v Value) Int() int64 {
+	n, _ := parseInt([]byte(v.Text))
+	return n
+}
+
+// Field returns the value that follows key in a Map, or in an Array of keys and values.
+func (v Value) Field(key string) Value {
+	for i := 0; i+1 < len(v.Elements); i += 2 {
+		if v.Elements[i].Text == key {
+			return v.Elements[i+1]
+		}
+	}
+	return Value{Kind: Null}
+}
+
+// A ServerError is an error reply.
+type ServerError string
+
+func (e ServerError) Error() string { return string(e) }
+
+// Err returns a ServerError if the value is an error reply.
+func (v Value) Err() error {
+	if v.Kind == Error {
+		return ServerError(v.Text)
+	}
+	return nil
+}
+
+// ReadValue reads a whole reply of up to limit bytes.
+func ReadValue(r *bufio.Reader, limit int) (Value, error) {
+	return readValue(r, &limit, maxDepth)
+}
+
+func readValue(r *bufio.Reader, room *int, depth int) (Value, error) {
+	h, err := ReadHeader(r)
+	if err != nil {
+		return Value{}, err
+	}
+	if *room -= len(h.Line) + h.Body; *room < 0 || depth == 0 {
+		return Value{}, ErrReplyTooLarge
+	}
+	v, err := h.Scalar(r)
+	for i := 0; i < h.Elements && err == nil; i++ {
+		var element Value
+		element, err = readValue(r, room, depth-1)
+		v.Elements = append(v.Elements, element)
+	}
+	return v, err
+}
+
+// Scalar reads the body that follows h, and returns the value without its elements.
+func (h Header) Scalar(r *bufio.Reader) (Value, error) {
+	v := Value{Kind: h.Kind()}
+	switch v.Kind {
+	case Bulk, Verbatim, Array, Set, Push, Map:
+		if h.Text()[0] == '-' {
+			v.Kind = Null
+		}
+	default:
+		v.Text = string(h.Text())
+	}
+	if h.Body > 0 {
+		body := make([]byte, h.Body)
+		if _, err := io.ReadFull(r, body); err != nil {
+			return v, err
+		}
+		v.Text = string(body[:h.Body-2])
+	}
+	return v, nil
+}
+
+// Skip discards the body and the elements that follow h.
+func (h Header) Skip(r *bufio.Reader) error {
+	for left := 0; ; left-- {
+		_, err := r.Discard(h.Body)
+		if left += h.Elements; left == 0 || err != nil {
+			return err
+		}
+		if h, err = ReadHeader(r); err != nil {
+			return err
+		}
+	}
+}
