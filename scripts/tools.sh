@@ -158,7 +158,7 @@ get_python_clients() {
 }
 
 get_node_clients() {
-	from_npm clients pg@8.16.3 mysql2@3.15.3 ioredis@5.8.2 mongodb@6.22.0 mongoose@8.24.15 &&
+	from_npm clients pg@8.23.1 mysql2@3.27.0 ioredis@5.11.1 mongodb@6.22.0 mongoose@8.24.15 &&
 		wrap node-clients "$(command -v node)" "NODE_PATH=$tools/npm/clients/node_modules"
 }
 

@@ -72,7 +72,7 @@ func birthOf(pid int) string {
 		return ""
 	}
 	// After the name in parentheses come fields 3 and up of proc_pid_stat(5).
-	const state, threads, startTime = 3 - 3, 20 - 3, 22 - 3
+	const state, threads, startTime = 0, 17, 19
 	fields := bytes.Fields(stat[bytes.LastIndexByte(stat, ')')+1:])
 	// The first thread is a zombie while the others, which hold the files, still exit.
 	if len(fields) <= startTime || (string(fields[state]) == "Z" && string(fields[threads]) == "1") {
