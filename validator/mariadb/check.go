@@ -1,0 +1,60 @@
+package mariadb
+
+import (
+	"errors"
+	"io"
+	"iter"
+	"strings"
+
+	"github.com/sqlgate/sqlgate/internal/mariatext"
+	"github.com/sqlgate/sqlgate/validator"
+)
+
+// maxStatement is the default max_allowed_packet, past which a server takes no statement.
+const maxStatement = 16 << 20
+
+// Check judges each statement of a script saved for the mariadb client. Commands
+// that the client handles by itself, such as DELIMITER and source, are passed over.
+func Check(r io.Reader, p *validator.Policy) iter.Seq2[validator.Finding, error] {
+	return func(yield func(validator.Finding, error) bool) {
+		script := mariatext.NewScript(r, maxStatement)
+		for {
+			st, err := script.Next()
+			finding := validator.Finding{Line: st.Line, Text: st.Text}
+			switch {
+			case errors.Is(err, io.EOF):
+				return
+			case errors.Is(err, mariatext.ErrUnclosed):
+				finding.Unreadable, err = err, nil
+			case err != nil:
+			case st.Command == "use":
+				finding.Text = "USE " + st.Text
+				fallthrough
+			case st.Command == "":
+				finding.Verdict, script.Mode = judgeAll(finding.Text, script.Mode, p)
+			default:
+				continue
+			}
+			if !yield(finding, err) {
+				return
+			}
+		}
+	}
+}
+
+// judgeAll judges the whole of a text with no server to ask. A sql_mode that is
+// set from an expression, as a dump restores it, is taken to be the default.
+func judgeAll(text string, mode mariatext.Mode, p *validator.Policy) (validator.Verdict, mariatext.Mode) {
+	var all validator.Verdict
+	for strings.TrimSpace(text) != "" && all.Refusal == nil {
+		d, next := judgeText(text, mode, "", p)
+		all.Refusal, all.Grows = d.Refusal, all.Grows || d.Grows
+		if all.Noted == nil {
+			all.Noted = d.Noted
+		}
+		if d.Refusal == nil {
+			text, mode = text[d.End:], next
+		}
+	}
+	return all, mode
+}

@@ -1,0 +1,197 @@
+package mariadb
+
+import (
+	"github.com/sqlgate/sqlgate/internal/mariatext"
+	"github.com/sqlgate/sqlgate/validator"
+)
+
+// A Connection is what a statement's meaning depends on. The zero value is a new
+// connection to the newest server, in a database of unknown name.
+type Connection struct {
+	// Database is the sandbox's own.
+	Database string
+	// Version is the server's, as executable comments spell it: 101119 for 10.11.19.
+	Version int
+	// ANSIQuotes and NoBackslashEscapes follow sql_mode.
+	ANSIQuotes, NoBackslashEscapes bool
+}
+
+// A Decision is the verdict on a text of one or more statements.
+type Decision struct {
+	validator.Verdict
+	// End is the length of the part of the text that may run. With a refusal, the
+	// refused statement starts there. Otherwise it is short only if Rereads is set.
+	End int
+	// Rereads is set if that part ends with a SET that can change how text is read.
+	// The rest is to be judged once the SET has run and its effect is known.
+	Rereads bool
+}
+
+// Judge decides how much of text may run. It keeps no reference to text.
+func Judge(text string, c Connection, p *validator.Policy) Decision {
+	mode := mariatext.Mode{Version: c.Version, ANSIQuotes: c.ANSIQuotes, NoBackslashEscapes: c.NoBackslashEscapes}
+	d, _ := judgeText(text, mode, c.Database, p)
+	return d
+}
+
+// judgeText also returns the mode that the text leaves behind, as far as it shows.
+func judgeText(text string, mode mariatext.Mode, database string, p *validator.Policy) (Decision, mariatext.Mode) {
+	j := judge{policy: p, database: database}
+	j.run(text, mode)
+	if j.lex.NonASCII {
+		// A prepared statement is parsed anew when a table changes, in whatever the
+		// character set is by then, so the text has to pass in each of them.
+		other := judge{policy: p, database: database}
+		mode.Latin1 = true
+		other.run(text, mode)
+		grows := j.Grows || other.Grows
+		if other.End < j.End || other.End == j.End && j.Refusal == nil && (other.Refusal != nil || other.Rereads) {
+			j.Decision = other.Decision
+		}
+		j.Grows = grows
+	}
+	return j.Decision, j.next
+}
+
+// judge walks a text's tokens once. Rules look ahead on copies of the lexer, by
+// a bounded number of tokens, so the time is linear and nothing is allocated.
+type judge struct {
+	Decision
+	policy   *validator.Policy
+	database string
+
+	lex        mariatext.Lexer
+	mode, next mariatext.Mode
+	// before and earlier are the two tokens before the one being judged.
+	before, earlier mariatext.Token
+	// inBody is set from the start of a stored program or block to the end of the
+	// text. Only a parser could tell where its statements start or where it ends,
+	// so every word in it is judged as if it began one.
+	inBody bool
+	// inString is set for the text of a PREPARE or EXECUTE IMMEDIATE.
+	inString bool
+	statement
+}
+
+// statement is what the judge knows of the statement that it is in.
+type statement struct {
+	// verb is the first token, or the first after SET STATEMENT ... FOR.
+	verb  mariatext.Token
+	depth int // of parentheses
+	// assigning is set in a SET statement, whose list is at setDepth.
+	assigning bool
+	setDepth  int
+	// wrapped is set once SET STATEMENT has been read.
+	wrapped bool
+	// writing is set, in a body, while a SET would be the clause of an UPDATE or INSERT.
+	writing    bool
+	writeDepth int
+}
+
+func (j *judge) run(text string, mode mariatext.Mode) {
+	j.lex, j.mode, j.next = mariatext.NewLexer(text, mode), mode, mode
+	for j.Refusal == nil {
+		t := j.lex.Next()
+		if j.inBody && j.lex.Spliced {
+			j.hit("mariadb.unreadable", "an executable comment with no space around it")
+			return
+		}
+		switch {
+		case t.Kind == mariatext.End:
+			j.End = len(text)
+			return
+		case !t.IsSymbol(';'):
+			j.token(t, text)
+		case j.Rereads && j.lex.Peek().Kind != mariatext.End:
+			j.End = t.End()
+			return
+		default:
+			j.statement = statement{}
+			if !j.inBody {
+				j.End = t.End()
+			}
+		}
+		j.earlier, j.before = j.before, t
+	}
+	j.Rereads = false
+}
+
+func (j *judge) token(t mariatext.Token, text string) {
+	first := j.verb.Kind == mariatext.End
+	if first {
+		j.verb = t
+	}
+	switch t.Kind {
+	case mariatext.Word:
+		if first || j.inBody {
+			j.begin(t)
+		}
+		j.keyword(t)
+		j.name(t, text)
+	case mariatext.Name:
+		j.name(t, text)
+	case mariatext.SystemVariable:
+		j.readVariable()
+	case mariatext.Symbol:
+		j.symbol(t, first)
+	case mariatext.Ambiguous:
+		j.hit("mariadb.unreadable", t.Text)
+	default:
+	}
+	if t.Is("KILL") { // a reserved word, so this is the statement
+		if _, alone := mariatext.ReadKill(text, j.mode); !alone || j.inString {
+			j.hit("mariadb.kill", "KILL")
+		}
+	}
+}
+
+func (j *judge) symbol(t mariatext.Token, first bool) {
+	switch t.Text[0] {
+	case '(':
+		j.depth++
+	case ')':
+		j.depth--
+		j.writing = j.writing && j.depth >= j.writeDepth
+	case ',':
+		if j.assigning && j.depth == j.setDepth {
+			j.assignment(j.lex)
+		}
+	case ':':
+		if !first && j.before == j.verb && j.before.IsName() && !j.lex.Peek().IsSymbol('=') {
+			j.block("a labelled block")
+		}
+	}
+}
+
+// keyword judges the clauses that can stand anywhere in a statement.
+func (j *judge) keyword(t mariatext.Token) {
+	switch {
+	case t.Is("OUTFILE") && j.before.Is("INTO"):
+		j.hit("mariadb.into_outfile", "INTO OUTFILE")
+	case t.Is("DUMPFILE") && j.before.Is("INTO") && j.lex.Peek().Kind == mariatext.String:
+		j.hit("mariadb.into_dumpfile", "INTO DUMPFILE")
+	case t.Is("DIRECTORY") && j.before.IsAny("DATA", "INDEX") && j.option().Kind == mariatext.String:
+		j.hit("mariadb.data_directory", j.before.Text+" DIRECTORY")
+	case t.Is("ENGINE") && (j.inBody || j.verb.IsAny("CREATE", "ALTER")):
+		j.storageEngine(j.option())
+	case t.Is("FOR") && j.wrapped && j.assigning && j.depth == j.setDepth &&
+		(!j.before.Is("VALUE") || !j.earlier.IsAny("NEXT", "PREVIOUS")):
+		j.statement = statement{wrapped: true}
+	case j.verb.Is("ANALYZE") && t.IsAny("INSERT", "REPLACE", "UPDATE"):
+		j.Grows = true
+	}
+}
+
+// option returns the value in "NAME [=] value".
+func (j *judge) option() mariatext.Token {
+	l := j.lex
+	l.AcceptSymbol('=')
+	return l.Next()
+}
+
+func (j *judge) hit(rule, subject string) { j.policy.Hit(&j.Verdict, rule, subject) }
+
+// folded holds one name in the form in which the server looks it up.
+type folded [mariatext.MaxName]byte
+
+func (j *judge) fold(into *folded, t mariatext.Token) []byte { return j.mode.Fold(into[:0], t) }

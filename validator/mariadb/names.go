@@ -1,0 +1,90 @@
+package mariadb
+
+import (
+	"bytes"
+
+	"github.com/sqlgate/sqlgate/internal/mariatext"
+)
+
+// name judges a word or a quoted name as a function or a database.
+func (j *judge) name(t mariatext.Token, text string) {
+	var buffer folded
+	switch name := j.fold(&buffer, t); string(name) {
+	case "load_file":
+		j.hitIf(j.calls(), "mariadb.load_file", "LOAD_FILE()")
+	case "get_lock", "release_lock", "is_free_lock", "is_used_lock":
+		if j.calls() {
+			_, alone := mariatext.ReadLock(text, j.mode)
+			j.hitIf(!alone || j.inString, "mariadb.named_locks", t.Text+"()")
+		}
+	case "master_pos_wait", "master_gtid_wait", "binlog_gtid_pos":
+		j.hitIf(j.calls(), "mariadb.replication", t.Text+"()")
+	case "mysql":
+		j.systemTable()
+	case "information_schema":
+		j.informationSchema()
+	case "performance_schema":
+		j.hitIf(j.namesDatabase(), "mariadb.performance_schema", t.Text)
+	case "sys": // also a likely alias
+		j.hitIf(j.namesDatabase() && j.before.IsAny("FROM", "JOIN", "CALL"), "mariadb.performance_schema", t.Text)
+	default:
+		if isSandboxName(name) && j.database != "" && j.mode.Value(t) != j.database && j.namesDatabase() {
+			j.hit("mariadb.other_database", t.Text)
+		}
+	}
+}
+
+// calls reports whether the name just read is called, rather than a table before its column list.
+func (j *judge) calls() bool {
+	return j.lex.Peek().IsSymbol('(') && !j.before.IsAny("TABLE", "INTO", "EXISTS", "REFERENCES")
+}
+
+// namesDatabase reports whether the name just read stands where a database's can.
+func (j *judge) namesDatabase() bool {
+	return j.lex.Peek().IsSymbol('.') || j.before.IsAny("DATABASE", "SCHEMA") ||
+		j.before.IsAny("FROM", "IN") && j.verb.Is("SHOW")
+}
+
+// member returns the name after the dot that follows, or the zero Token.
+func (j *judge) member() mariatext.Token {
+	if l := j.lex; l.AcceptSymbol('.') {
+		return l.Next()
+	}
+	return mariatext.Token{}
+}
+
+func (j *judge) systemTable() {
+	if !j.namesDatabase() {
+		return
+	}
+	var buffer folded
+	table, rule := j.member(), "mariadb.other_database"
+	switch name := string(j.fold(&buffer, table)); name {
+	case "user", "db", "tables_priv", "columns_priv", "global_priv":
+		rule = "mariadb.mysql_" + name
+	}
+	j.hit(rule, "mysql."+table.Text)
+}
+
+func (j *judge) informationSchema() {
+	var buffer folded
+	table := j.member()
+	switch name := j.fold(&buffer, table); string(name) {
+	case "global_variables", "session_variables", "system_variables":
+		j.hit("mariadb.show_variables", table.Text)
+	case "user_privileges", "schema_privileges", "table_privileges", "column_privileges":
+		j.hit("mariadb.show_grants", table.Text)
+	case "global_status", "session_status":
+		j.hit("mariadb.server_status", table.Text)
+	case "slave_status":
+		j.hit("mariadb.show_replication", table.Text)
+	}
+}
+
+// minSandboxName is longer than any alias that is likely to start with "sg".
+const minSandboxName = 12
+
+func isSandboxName(name []byte) bool {
+	return len(name) >= minSandboxName && bytes.HasPrefix(name, []byte("sg")) &&
+		len(bytes.TrimLeft(name, "abcdefghijklmnopqrstuvwxyz0123456789")) == 0
+}

@@ -1,0 +1,137 @@
+package mariadb
+
+import (
+	"bytes"
+	"slices"
+
+	"github.com/sqlgate/sqlgate/internal/mariatext"
+)
+
+// set judges the start of a SET statement. Its commas lead to assignment again.
+func (j *judge) set(l mariatext.Lexer) {
+	if j.writing || j.before.IsAny("CHARACTER", "CHAR") {
+		return
+	}
+	j.assigning, j.setDepth = true, j.depth
+	if ahead := l; ahead.Accept("STATEMENT") && !assigns(ahead.Peek()) {
+		j.wrapped, l = true, ahead
+	}
+	j.assignment(l)
+}
+
+func assigns(t mariatext.Token) bool { return t.IsSymbol('=') || t.IsSymbol(':') }
+
+// assignment judges one item of a SET statement's list.
+func (j *judge) assignment(l mariatext.Lexer) {
+	target := l.Next()
+	switch {
+	case target.Kind == mariatext.SystemVariable:
+		var global bool
+		target, global = j.variableName(&l)
+		j.hitIf(global, "mariadb.set_global", "SET @@global")
+	case target.Is("GLOBAL") && !assigns(l.Peek()):
+		j.hit("mariadb.set_global", "SET GLOBAL")
+		return
+	case target.IsAny("SESSION", "LOCAL") && !assigns(l.Peek()):
+		target = l.Next()
+	}
+	switch {
+	case target.Is("PASSWORD"), target.IsAny("ROLE", "AUTHORIZATION") && !assigns(l.Peek()),
+		target.Is("DEFAULT") && l.Accept("ROLE"):
+		j.hit("mariadb.alter_user", "SET "+target.Text)
+	case target.IsAny("NAMES", "CHARSET") && !assigns(l.Peek()), target.IsAny("CHARACTER", "CHAR") && l.Accept("SET"):
+		j.charset(l.Next())
+	default:
+		l.AcceptSymbol(':')
+		if l.AcceptSymbol('=') {
+			j.setting(target, l)
+		}
+	}
+}
+
+// variableName reads what follows "@@".
+func (j *judge) variableName(l *mariatext.Lexer) (name mariatext.Token, global bool) {
+	name = l.Next()
+	if !l.AcceptSymbol('.') {
+		return name, false
+	}
+	var scope folded
+	return l.Next(), string(j.fold(&scope, name)) == "global"
+}
+
+// setting judges the assignment of the value that l is at to a variable.
+func (j *judge) setting(variable mariatext.Token, l mariatext.Lexer) {
+	value := l.Next()
+	// An expression's value shows only once it has run, so it stays the zero Token.
+	if after := l.Next(); !after.EndsStatement() && !after.IsSymbol(',') || value.Kind != mariatext.String && !value.IsName() {
+		value = mariatext.Token{}
+	}
+	var buffer folded
+	switch name := j.fold(&buffer, variable); string(name) {
+	case "sql_mode":
+		var readable bool
+		j.next, readable = j.mode.WithSQLMode(j.mode.Value(value))
+		j.rereads(readable, "SET sql_mode")
+	case "character_set_client", "character_set_connection", "collation_connection":
+		j.charset(value)
+	case "default_storage_engine", "default_tmp_storage_engine", "storage_engine":
+		j.hitIf(value.Kind == mariatext.End, "mariadb.storage_engine", variable.Text)
+		j.storageEngine(value)
+	default:
+		if sizesMemory(name) {
+			j.hit("mariadb.memory", "SET "+variable.Text)
+		}
+	}
+}
+
+func (j *judge) charset(value mariatext.Token) {
+	unknown := value.Kind == mariatext.End || value.Is("DEFAULT")
+	j.rereads(unknown || mariatext.ReadableCharset(j.mode.Value(value)), "this character set")
+}
+
+// rereads notes a change in how text is read. Only a SET that is a statement of
+// its own can be followed: nothing reliable tells when one inside another has run.
+func (j *judge) rereads(readable bool, subject string) {
+	j.Rereads = true
+	j.hitIf(!readable || j.inBody || j.inString || j.wrapped, "mariadb.text_mode", subject)
+}
+
+func sizesMemory(variable []byte) bool {
+	return hasSuffix(variable, "_buffer_size", "_buff_size", "_alloc_block_size", "_prealloc_size", "heap_table_size") ||
+		slices.Contains([]string{
+			"tmp_table_size", "tmp_memory_table_size", "tmp_disk_table_size", "max_session_mem_used",
+			"join_buffer_space_limit", "max_rowid_filter_size", "optimizer_trace_max_mem_size",
+			"max_tmp_session_space_usage", "max_sp_recursion_depth",
+		}, string(variable))
+}
+
+// readVariable judges the "@@name" that the lexer is in.
+func (j *judge) readVariable() {
+	l := j.lex
+	variable, _ := j.variableName(&l)
+	var buffer folded
+	if revealsServer(j.fold(&buffer, variable)) {
+		j.hit("mariadb.show_variables", "@@"+variable.Text)
+	}
+}
+
+// revealsServer reports whether a variable holds one of the server's paths,
+// addresses or keys. Drivers read many of the others when they connect.
+func revealsServer(variable []byte) bool {
+	return hasSuffix(variable, "dir", "_file", "_path", "_filename", "_basename", "_index", "port", "_address", "_password") &&
+		!hasSuffix(variable, "_hash_index") ||
+		bytes.HasPrefix(variable, []byte("ssl_")) || bytes.HasPrefix(variable, []byte("report_")) ||
+		bytes.HasPrefix(variable, []byte("wsrep_")) && string(variable) != "wsrep_on" ||
+		slices.Contains([]string{
+			"hostname", "socket", "log_error", "relay_log", "secure_file_priv", "innodb_undo_directory", "proxy_protocol_networks",
+		}, string(variable))
+}
+
+func hasSuffix(name []byte, suffixes ...string) bool {
+	for _, suffix := range suffixes {
+		if len(name) >= len(suffix) && string(name[len(name)-len(suffix):]) == suffix {
+			return true
+		}
+	}
+	return false
+}
