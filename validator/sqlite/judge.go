@@ -1,0 +1,76 @@
+package sqlite
+
+import (
+	"errors"
+	"strings"
+
+	"github.com/sqlgate/sqlgate/internal/sqlitetext"
+	"github.com/sqlgate/sqlgate/validator"
+)
+
+// SQLite would take a NUL for the end of the text and ignore the rest.
+var errNUL = errors.New("the statement contains a NUL byte")
+
+// Judge judges the whole text of one request. It fails if the text cannot be read.
+func Judge(text string, p *validator.Policy) (validator.Verdict, error) {
+	var v validator.Verdict
+	if strings.IndexByte(text, 0) >= 0 {
+		return v, errNUL
+	}
+	count := 0
+	for s := range sqlitetext.Split(text) {
+		if judgeStatement(&v, s, p) {
+			return v, nil
+		}
+		count++
+	}
+	// This comes last so that a forbidden statement gets its own message wherever it stands.
+	if count > 1 {
+		p.Hit(&v, ruleScript, "")
+	}
+	return v, nil
+}
+
+func judgeStatement(v *validator.Verdict, s sqlitetext.Statement, p *validator.Policy) (refused bool) {
+	if s.IsDotCommand() {
+		return p.Hit(v, ruleDotCommand, s.Text)
+	}
+	l := sqlitetext.NewLexer(s.Text)
+	switch verb, explained := l.Verb(); {
+	case verb.Is("attach"):
+		return p.Hit(v, ruleAttach, "ATTACH")
+	case verb.Is("vacuum"):
+		if l.Next().Is("into") || l.Next().Is("into") {
+			return p.Hit(v, ruleAttach, "VACUUM INTO")
+		}
+	case verb.Is("pragma"):
+		// Many pragmas act as they are compiled, so EXPLAIN does not make them harmless.
+		if name, hasValue := l.Pragma(); name != "" && !sqlitetext.PragmaIsSafe(name, hasValue) {
+			return p.Hit(v, rulePragma, "PRAGMA "+name)
+		}
+	case !explained && grows(verb):
+		v.Grows = true
+	}
+	return callsLoadExtension(s.Text) && p.Hit(v, ruleLoadExtension, "load_extension()")
+}
+
+func grows(verb sqlitetext.Token) bool {
+	return verb.Is("insert") || verb.Is("replace") || verb.Is("update") || verb.Is("create") || verb.Is("analyze")
+}
+
+func callsLoadExtension(statement string) bool {
+	const name = "load_extension"
+	l := sqlitetext.NewLexer(statement)
+	var before sqlitetext.Token
+	for t := l.Next(); t.Kind != sqlitetext.End; before, t = t, l.Next() {
+		if len(t.Text) < len(name) || len(t.Text) > len(`""`+name) || !strings.EqualFold(t.Name(), name) {
+			continue
+		}
+		// A table of that name is followed by a bracket too.
+		table := before.Is("table") || before.Is("exists") || before.Is("into") || before.Is("references")
+		if !table && l.Peek().Text == "(" {
+			return true
+		}
+	}
+	return false
+}
