@@ -1,12 +1,13 @@
 package redistext
 
 import (
-	"bufio"
 	"bytes"
 	"errors"
 	"fmt"
 	"io"
 	"slices"
+
+	"github.com/sqlgate/sqlgate/internal/wire"
 )
 
 const (
@@ -39,7 +40,7 @@ const (
 
 // A Reader reads requests: arrays of bulk strings, and inline lines.
 type Reader struct {
-	Source *bufio.Reader
+	Source *wire.Reader
 	// Limit bounds a request's size in bytes.
 	Limit int
 	// Large, if set, is called once before a request outgrows SmallRequest. Its
@@ -68,10 +69,10 @@ func (r *Reader) Next() (Command, []byte, error) {
 	if first[0] != '*' {
 		return r.inline()
 	}
-	buffered, _ := r.Source.Peek(min(r.Source.Buffered(), r.Limit, SmallRequest))
-	if n := r.parse(buffered); n > 0 {
-		_, err := r.Source.Discard(n)
-		return r.args, buffered[:n], err
+	buffered := r.Source.Buffered()
+	if n := r.parse(buffered[:min(len(buffered), r.Limit, SmallRequest)]); n > 0 {
+		raw, err := r.Source.Next(n)
+		return r.args, raw, err
 	}
 	raw, err := r.gather()
 	if errors.Is(err, io.EOF) {
@@ -172,15 +173,15 @@ func (r *Reader) admit(size int) error {
 }
 
 func (r *Reader) length(kind byte, invalid ProtocolError) (int, error) {
-	got, err := r.Source.ReadByte()
+	got, err := r.Source.Next(1)
 	if err != nil {
 		return 0, err
 	}
-	if got != kind {
-		return 0, ProtocolError(fmt.Sprintf("expected '%c', got '%c'", kind, got))
+	if got[0] != kind {
+		return 0, ProtocolError(fmt.Sprintf("expected '%c', got '%c'", kind, got[0]))
 	}
-	line, err := r.Source.ReadSlice('\n')
-	if err != nil && !errors.Is(err, bufio.ErrBufferFull) {
+	line, err := readLine(r.Source)
+	if err != nil && !errors.Is(err, wire.ErrTooLong) {
 		return 0, err
 	}
 	n, ok := parseInt(bytes.TrimSuffix(line, []byte("\r\n")))
@@ -206,8 +207,8 @@ func (r *Reader) inline() (Command, []byte, error) {
 func (r *Reader) line() ([]byte, error) {
 	var line []byte
 	for {
-		part, err := r.Source.ReadSlice('\n')
-		more := errors.Is(err, bufio.ErrBufferFull)
+		part, err := readLine(r.Source)
+		more := errors.Is(err, wire.ErrTooLong)
 		if err := r.admit(len(line) + len(part)); err != nil {
 			r.skipLine = more
 			return nil, err
@@ -218,10 +219,26 @@ func (r *Reader) line() ([]byte, error) {
 	}
 }
 
+// readLine consumes up to and including a line feed. With an error, such as
+// wire.ErrTooLong, it returns what came before that.
+func readLine(r *wire.Reader) ([]byte, error) {
+	for seen := 0; ; {
+		buffered := r.Buffered()
+		if i := bytes.IndexByte(buffered[seen:], '\n'); i >= 0 {
+			return r.Next(seen + i + 1)
+		}
+		seen = len(buffered)
+		if _, err := r.Peek(seen + 1); err != nil {
+			part, _ := r.Next(seen)
+			return part, err
+		}
+	}
+}
+
 func (r *Reader) skip() error {
 	for r.skipLine {
-		_, err := r.Source.ReadSlice('\n')
-		if r.skipLine = errors.Is(err, bufio.ErrBufferFull); err != nil && !r.skipLine {
+		_, err := readLine(r.Source)
+		if r.skipLine = errors.Is(err, wire.ErrTooLong); err != nil && !r.skipLine {
 			return err
 		}
 	}
@@ -233,7 +250,7 @@ func (r *Reader) skip() error {
 			}
 			r.skipBytes, r.skipArgs = size+2, r.skipArgs-1
 		}
-		if _, err := r.Source.Discard(r.skipBytes); err != nil {
+		if err := r.Source.Discard(r.skipBytes); err != nil {
 			return err
 		}
 		r.skipBytes = 0

@@ -1,7 +1,6 @@
 package redistext_test
 
 import (
-	"bufio"
 	"bytes"
 	"errors"
 	"io"
@@ -13,11 +12,12 @@ import (
 	"pgregory.net/rapid"
 
 	"github.com/sqlgate/sqlgate/internal/redistext"
+	"github.com/sqlgate/sqlgate/internal/wire"
 )
 
 // requests lists what a Reader makes of the source: commands, and errors in angle brackets.
 func requests(source io.Reader, limit int) []string {
-	r := redistext.Reader{Source: bufio.NewReader(source), Limit: limit}
+	r := redistext.Reader{Source: wire.NewReader(source), Limit: limit}
 	var got []string
 	for {
 		c, raw, err := r.Next()
@@ -44,7 +44,7 @@ func TestReader(t *testing.T) {
 		length = "<Protocol error: invalid bulk length>"
 		large  = "<the command is too large>"
 	)
-	long := strings.Repeat("x", 9000)
+	long := strings.Repeat("x", 90000)
 	for input, want := range map[string]string{
 		"*2\r\n$3\r\nGET\r\n$0\r\n\r\nPING\n": `GET ""|PING`,
 		"*0\r\n*-1\r\n\r\n \t\nPING\r\n":      "PING",
@@ -61,7 +61,7 @@ func TestReader(t *testing.T) {
 		"*2\r\n$3\r\nGET\r\n":                 "<unexpected EOF>",
 		"GET \"k\n":                           "<Protocol error: unbalanced quotes in request>",
 		"*1\r\n$500000000\r\n":                large,
-		"*2\r\n$9000\r\n" + long + "\r\n$1\r\nk\r\nPING\n":              large + "|PING",
+		"*2\r\n$90000\r\n" + long + "\r\n$1\r\nk\r\nPING\n":              large + "|PING",
 		"SET k " + long + "\nPING\n":                                    large + "|PING",
 		"*300000\r\n" + strings.Repeat("$0\r\n\r\n", 300000) + "PING\n": "<the command has more than 262144 arguments>|PING",
 	} {
@@ -103,7 +103,7 @@ func TestLargeIsAskedOncePerLargeRequest(t *testing.T) {
 	large := redistext.Words("MSET", "a", value, "b", value).Append(nil)
 	busy := errors.New("busy")
 	answers := []error{busy, nil}
-	r := redistext.Reader{Source: bufio.NewReader(bytes.NewReader(slices.Concat(large, []byte("PING\n"), large))), Limit: 1 << 20}
+	r := redistext.Reader{Source: wire.NewReader(bytes.NewReader(slices.Concat(large, []byte("PING\n"), large))), Limit: 1 << 20}
 	r.Large = func() (err error) {
 		err, answers = answers[0], answers[1:]
 		return err
@@ -120,7 +120,7 @@ func TestLargeIsAskedOncePerLargeRequest(t *testing.T) {
 
 func TestBufferedRequestsAllocateNothing(t *testing.T) {
 	input := bytes.Repeat(redistext.Words("SET", "k", "v").Append(nil), 120)
-	r := redistext.Reader{Source: bufio.NewReader(bytes.NewReader(input)), Limit: 100}
+	r := redistext.Reader{Source: wire.NewReader(bytes.NewReader(input)), Limit: 100}
 	if n := testing.AllocsPerRun(100, func() { _, _, _ = r.Next() }); n != 0 {
 		t.Errorf("%v allocations", n)
 	}

@@ -1,10 +1,11 @@
 package redistext
 
 import (
-	"bufio"
 	"errors"
 	"fmt"
 	"io"
+
+	"github.com/sqlgate/sqlgate/internal/wire"
 )
 
 // The type bytes of replies. RESP2 has the first five.
@@ -23,6 +24,9 @@ const (
 	Set      = '~'
 	Push     = '>'
 )
+
+// cutErrorSize is what is kept of an error that is too long to buffer.
+const cutErrorSize = 1 << 10
 
 // maxDepth is far beyond the nesting of any reply to a data command.
 const maxDepth = 32
@@ -45,9 +49,9 @@ func (h Header) Kind() byte { return h.Line[0] }
 func (h Header) Text() []byte { return h.Line[1 : len(h.Line)-2] }
 
 // ReadHeader reads one line of a reply.
-func ReadHeader(r *bufio.Reader) (Header, error) {
-	line, err := r.ReadSlice('\n')
-	if errors.Is(err, bufio.ErrBufferFull) && line[0] == Error {
+func ReadHeader(r *wire.Reader) (Header, error) {
+	line, err := readLine(r)
+	if errors.Is(err, wire.ErrTooLong) && line[0] == Error {
 		line, err = cutError(r, line)
 	}
 	if err != nil {
@@ -80,11 +84,11 @@ func ReadHeader(r *bufio.Reader) (Header, error) {
 	return h, nil
 }
 
-// cutError ends an error where it outgrows the buffer. Some repeat an argument, of any length.
-func cutError(r *bufio.Reader, start []byte) ([]byte, error) {
-	line := AppendError(nil, string(start[1:]))
+// cutError shortens an error that outgrows the buffer. Some repeat an argument, of any length.
+func cutError(r *wire.Reader, start []byte) ([]byte, error) {
+	line := AppendError(nil, string(start[1:cutErrorSize]))
 	for {
-		if _, err := r.ReadSlice('\n'); !errors.Is(err, bufio.ErrBufferFull) {
+		if _, err := readLine(r); !errors.Is(err, wire.ErrTooLong) {
 			return line, err
 		}
 	}
@@ -130,11 +134,11 @@ func (v Value) Err() error {
 }
 
 // ReadValue reads a whole reply of up to limit bytes.
-func ReadValue(r *bufio.Reader, limit int) (Value, error) {
+func ReadValue(r *wire.Reader, limit int) (Value, error) {
 	return readValue(r, &limit, maxDepth)
 }
 
-func readValue(r *bufio.Reader, room *int, depth int) (Value, error) {
+func readValue(r *wire.Reader, room *int, depth int) (Value, error) {
 	h, err := ReadHeader(r)
 	if err != nil {
 		return Value{}, err
@@ -152,7 +156,7 @@ func readValue(r *bufio.Reader, room *int, depth int) (Value, error) {
 }
 
 // Scalar reads the body that follows h, and returns the value without its elements.
-func (h Header) Scalar(r *bufio.Reader) (Value, error) {
+func (h Header) Scalar(r *wire.Reader) (Value, error) {
 	v := Value{Kind: h.Kind()}
 	switch v.Kind {
 	case Bulk, Verbatim, Array, Set, Push, Map:
@@ -173,9 +177,9 @@ func (h Header) Scalar(r *bufio.Reader) (Value, error) {
 }
 
 // Skip discards the body and the elements that follow h.
-func (h Header) Skip(r *bufio.Reader) error {
+func (h Header) Skip(r *wire.Reader) error {
 	for left := 0; ; left-- {
-		_, err := r.Discard(h.Body)
+		err := r.Discard(h.Body)
 		if left += h.Elements; left == 0 || err != nil {
 			return err
 		}

@@ -1,7 +1,6 @@
 package redistext_test
 
 import (
-	"bufio"
 	"errors"
 	"io"
 	"reflect"
@@ -9,11 +8,12 @@ import (
 	"testing"
 
 	"github.com/sqlgate/sqlgate/internal/redistext"
+	"github.com/sqlgate/sqlgate/internal/wire"
 )
 
 const nested = "%2\r\n+a\r\n*3\r\n$-1\r\n*-1\r\n$2\r\n\r\n\r\n$1\r\nb\r\n~2\r\n,1.5\r\n:-7\r\n"
 
-func reader(s string) *bufio.Reader { return bufio.NewReader(strings.NewReader(s)) }
+func reader(s string) *wire.Reader { return wire.NewReader(strings.NewReader(s)) }
 
 func TestReadValue(t *testing.T) {
 	v, err := redistext.ReadValue(reader(nested), len(nested))
@@ -32,7 +32,7 @@ func TestReadValue(t *testing.T) {
 }
 
 func TestAnErrorLongerThanTheBufferIsCut(t *testing.T) {
-	r := reader("-ERR " + strings.Repeat("x", 10000) + "\r\n+OK\r\n")
+	r := reader("-ERR " + strings.Repeat("x", 100000) + "\r\n+OK\r\n")
 	for _, want := range []string{"ERR xxx", "OK"} {
 		if v, err := redistext.ReadValue(r, 1<<20); err != nil || !strings.HasPrefix(v.Text, want) {
 			t.Errorf("got %.20q, %v; want %s", v.Text, err, want)

@@ -1,12 +1,13 @@
 package redistext
 
 import (
-	"bufio"
 	"bytes"
 	"errors"
 	"fmt"
 	"io"
 	"iter"
+
+	"github.com/sqlgate/sqlgate/internal/wire"
 )
 
 // A Statement is one command of a script.
@@ -26,7 +27,7 @@ type Statement struct {
 func Script(source io.Reader, limit int) iter.Seq2[Statement, error] {
 	return func(yield func(Statement, error) bool) {
 		counter := &lineCounter{Reader: source}
-		r := Reader{Source: bufio.NewReader(counter), Limit: limit}
+		r := Reader{Source: wire.NewReader(counter), Limit: limit}
 		for {
 			s, err := r.statement(counter)
 			switch {
@@ -57,11 +58,11 @@ func (r *Reader) statement(counter *lineCounter) (s Statement, err error) {
 	if err != nil {
 		return s, err
 	}
-	first, err := r.Source.Peek(2)
-	if len(first) == 0 {
+	first, err := r.Source.Peek(1)
+	if err != nil {
 		return s, err
 	}
-	if len(first) == 2 && first[0] == '*' && first[1]-'0' <= 9 {
+	if first[0] == '*' {
 		s.Command, _, err = r.Next()
 		return s, err
 	}
@@ -90,7 +91,6 @@ func (c *lineCounter) Read(p []byte) (int, error) {
 }
 
 // line returns the number of the line that r, which buffers c, reads next.
-func (c *lineCounter) line(r *bufio.Reader) int {
-	ahead, _ := r.Peek(r.Buffered())
-	return 1 + c.feeds - bytes.Count(ahead, []byte("\n"))
+func (c *lineCounter) line(r *wire.Reader) int {
+	return 1 + c.feeds - bytes.Count(r.Buffered(), []byte("\n"))
 }
