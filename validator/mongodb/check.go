@@ -1,0 +1,103 @@
+package mongodb
+
+import (
+	"errors"
+	"io"
+	"iter"
+	"strings"
+
+	"github.com/sqlgate/sqlgate/internal/mongotext"
+	"github.com/sqlgate/sqlgate/internal/mongowire"
+	"github.com/sqlgate/sqlgate/validator"
+)
+
+// Check judges each statement of a script of Mongo shell text. A lesson cannot
+// know its reader's database, so every database that it names is another's.
+func Check(r io.Reader, p *validator.Policy) iter.Seq2[validator.Finding, error] {
+	return func(yield func(validator.Finding, error) bool) {
+		for s, err := range mongotext.Split(r) {
+			f := validator.Finding{Line: s.Line, Text: s.Text}
+			if err == nil {
+				f.Verdict, f.Unreadable = judgeStatement(p, "", s)
+			}
+			if !yield(f, err) {
+				return
+			}
+		}
+	}
+}
+
+// JudgeText judges one statement of Mongo shell text, for a learner whose database
+// is given. The error reports text that meets no rule and cannot be read.
+func JudgeText(p *validator.Policy, database, statement string) (validator.Verdict, error) {
+	return judgeStatement(p, database, mongotext.Statement{Line: 1, Text: statement})
+}
+
+func judgeStatement(p *validator.Policy, database string, s mongotext.Statement) (validator.Verdict, error) {
+	j := judge{policy: p, database: database}
+	call, err := s.Parse()
+	if err != nil {
+		j.untranslated(s, err)
+		return j.verdict, j.err
+	}
+	if call.Method == "runCommand" {
+		j.hit("mongodb.run_command", "runCommand()")
+	}
+	if call.Shape == mongotext.DatabaseName && call.Database != "" && call.Database != database {
+		j.hit(otherDatabase, "database "+call.Database)
+	}
+	sections := append([]byte{mongowire.BodySection}, call.Command(database)...)
+	command, err := mongowire.ReadCommand(sections)
+	j.check(err)
+	j.message(command, sections)
+	return j.verdict, j.err
+}
+
+// untranslated handles a statement that will not run in any case. If a name in it
+// meets a rule, that tells the learner more than the parser's error does.
+func (j *judge) untranslated(s mongotext.Statement, cause error) {
+	var before mongotext.Name
+	for name := range s.Names() {
+		if rule := nameRule(before, name); rule != "" {
+			j.hit(rule, name.Text)
+		}
+		before = name
+	}
+	if unknown, ok := errors.AsType[*mongotext.UnknownMethodError](cause); ok {
+		j.hit(unlisted, unknown.Name)
+	}
+	j.check(cause)
+}
+
+func nameRule(before, name mongotext.Name) string {
+	lower := strings.ToLower(name.Text)
+	if name.Member && !before.Member {
+		switch object := strings.ToLower(before.Text); {
+		case object == "rs" && lower == "status":
+			return "mongodb.repl_set_get_status"
+		case object == "rs" && lower == "initiate":
+			return "mongodb.repl_set_initiate"
+		case object == "rs":
+			return replication
+		case object == "sh":
+			return adminCommand
+		}
+	}
+	switch {
+	case name.Use == mongotext.Key && strings.HasPrefix(lower, "$"):
+		return operatorRule([]byte(lower))
+	case name.Use == mongotext.Key:
+		return ""
+	case name.Use == mongotext.Called:
+		return functionRule(name.Text)
+	case lower == "child_process" && !name.Member:
+		return "mongodb.child_process"
+	case lower == "process" && name.Use == mongotext.Object && (!name.Member || isGlobal(before.Text)):
+		return "mongodb.process"
+	case name.Use == mongotext.Bare && lower != "hello": // more likely a string that lacks its quotes
+		return wordRule(lower)
+	}
+	return ""
+}
+
+func isGlobal(name string) bool { return name == "global" || name == "globalThis" || name == "this" }
