@@ -1,0 +1,259 @@
+package postgres
+
+import (
+	"slices"
+	"strings"
+)
+
+// A hit is a rule that a text meets, and what in the text met it.
+type hit struct{ rule, subject string }
+
+// A reading is all that a verdict needs from a text. It holds for every profile.
+type reading struct {
+	hits  []hit // at most one per rule, in the text's order
+	grows bool
+	// particular is set if other numbers in the text could read differently, which keeps it out of the cache.
+	particular bool
+}
+
+func (r *reading) has(rule string) bool {
+	return slices.ContainsFunc(r.hits, func(h hit) bool { return h.rule == rule })
+}
+
+func (r *reading) hit(rule, subject string) {
+	if rule != "" && !r.has(rule) {
+		r.hits = append(r.hits, hit{rule, subject})
+	}
+}
+
+// A walker makes one pass over a syntax tree. It acts on keys wherever they
+// occur, not on paths, so no clause of any statement can hide a name from it.
+type walker struct {
+	*reading
+	tools  toolShapes
+	schema string // of the relation whose name comes next
+
+	// In definitions such as CREATE OPERATOR, any name or string may be a function's.
+	namesFunctions bool
+	// COPY t TO only reads its relation.
+	copiesOut bool
+	// x.f calls f(x) if x is a function in FROM. Otherwise it is a column.
+	hasRangeFunction bool
+	attributes       reading
+}
+
+func (r *reading) walk(sql string, tree node) {
+	w := walker{reading: r, tools: toolShapes{sql: sql}}
+	for key, value := range tree.members() {
+		w.member(key, value)
+	}
+	if w.hasRangeFunction {
+		r.grows = r.grows || w.attributes.grows
+		for _, h := range w.attributes.hits {
+			r.hit(h.rule, h.subject)
+		}
+	}
+}
+
+func (w *walker) member(key string, value node) {
+	switch key {
+	case "stmt":
+		w.namesFunctions, w.copiesOut = false, false
+	case "funcname":
+		w.call(value)
+	case "objname":
+		w.function(value.lastName())
+	case "sval":
+		if w.namesFunctions {
+			w.function(value.text())
+		}
+	case "fields":
+		if value.first().next() != "" {
+			w.attributes.function(value.lastName())
+		}
+	case "A_Indirection":
+		for step := value.field("indirection").first(); step != ""; step = step.next() {
+			w.function(step.name())
+		}
+	case "RangeFunction":
+		w.hasRangeFunction = true
+	case "schemaname":
+		if value.sibling("relname") != "" {
+			w.schema = value.text()
+		}
+	case "relname":
+		w.relation(w.schema, value)
+		w.schema = ""
+	case "relation", "table":
+		if !w.copiesOut {
+			w.target(value)
+		}
+	case "intoClause":
+		w.grows = true
+	case "AlterTableCmd":
+		w.grows = w.grows || !strings.HasPrefix(value.field("subtype").text(), "AT_Drop")
+	case "extname", "fdwname":
+		w.hit(functionRule(value.text()), value.text())
+	case "renameType", "objectType", "objtype":
+		shared := sharedObjects[value.text()]
+		w.hit(shared.rule, shared.subject)
+	default:
+		if strings.HasSuffix(key, "Stmt") && key != "selectStmt" {
+			w.statement(key, value)
+		}
+	}
+}
+
+// function notes a use of a function whose arguments cannot be seen.
+func (r *reading) function(name string) {
+	if rule := functionRule(name); rule != "" {
+		r.hit(rule, name+"()")
+	}
+	r.grows = r.grows || functionGrows(name)
+}
+
+func (w *walker) call(funcname node) {
+	name := funcname.lastName()
+	if rule := functionRule(name); rule != "" && (w.has(rule) || w.harmlessCall(name, funcname)) {
+		return
+	}
+	w.function(name)
+}
+
+func (w *walker) harmlessCall(name string, funcname node) bool {
+	first := funcname.sibling("args").first()
+	switch name {
+	case "ts_rewrite": // only the form with two arguments runs a query
+		return first.next().next() != ""
+	case "set_config":
+		if setting, ok := first.constant(); ok {
+			value, _ := first.next().constant()
+			w.setting(setting, value)
+			return true
+		}
+	}
+	return w.sentByTool(funcname)
+}
+
+func (w *walker) relation(schema string, relname node) {
+	if rule := relationRule(schema, relname.text()); rule != "" && !w.has(rule) && !w.sentByTool(relname) {
+		w.hit(rule, relname.text())
+	}
+}
+
+func (w *walker) sentByTool(name node) bool {
+	w.particular = true
+	return w.tools.cover(name)
+}
+
+// target checks a relation that a statement changes or locks.
+func (w *walker) target(rangeVar node) {
+	schema, name := rangeVar.field("schemaname").text(), rangeVar.field("relname").text()
+	if isCatalog(schema, name) {
+		w.hit(relationRule(schema, name), name)
+		w.hit("catalog_write", name)
+	}
+}
+
+func (w *walker) statement(nodeType string, stmt node) {
+	w.grows = w.grows || !storesNothing(nodeType)
+	switch nodeType {
+	case "SelectStmt", "InsertStmt", "UpdateStmt", "DeleteStmt", "MergeStmt":
+		return
+	case "TransactionStmt":
+		if strings.Contains(stmt.field("kind").text(), "PREPARE") {
+			w.hit("prepared_transaction", "two-phase commit")
+		}
+		return
+	}
+	w.particular = true
+	w.hit(statementRule(nodeType))
+	w.utility(nodeType, stmt)
+}
+
+// utility applies the rules that depend on a statement's fields.
+func (w *walker) utility(nodeType string, stmt node) {
+	switch nodeType {
+	case "CopyStmt":
+		w.copy(stmt)
+	case "CreateFunctionStmt":
+		if stmt.field("is_procedure") != "" {
+			w.hit("create_procedure", "CREATE PROCEDURE")
+		} else {
+			w.hit("create_function", "CREATE FUNCTION")
+		}
+		w.language(stmt.field("options"))
+	case "DoStmt":
+		w.language(stmt.field("args"))
+	case "GrantStmt", "GrantRoleStmt":
+		w.grant(stmt)
+	case "AlterDefaultPrivilegesStmt":
+		w.grant(stmt.field("action"))
+	case "CreateCastStmt":
+		if stmt.field("context").text() == "COERCION_IMPLICIT" { // it would let t.f call f(text) on any table t
+			w.hit("implicit_cast", "CREATE CAST ... AS IMPLICIT")
+		}
+	case "VariableSetStmt":
+		w.set(stmt)
+	case "VariableShowStmt":
+		if name := strings.ToLower(stmt.field("name").text()); name == "all" || isInternalSetting(name) {
+			w.hit("current_setting", "SHOW "+name)
+		}
+	case "LockStmt", "TruncateStmt":
+		for r := stmt.field("relations").first(); r != ""; r = r.next() {
+			w.target(r.as("RangeVar"))
+		}
+	case "DefineStmt", "CreateRangeStmt", "AlterOperatorStmt", "AlterTypeStmt", "CreateConversionStmt":
+		w.namesFunctions = true
+	}
+}
+
+func (w *walker) copy(stmt node) {
+	in, program, file := stmt.field("is_from") != "", stmt.field("is_program") != "", stmt.field("filename") != ""
+	w.grows = w.grows || in
+	w.copiesOut = !in && stmt.field("query") == ""
+	switch {
+	case program && in:
+		w.hit("copy_from_program", "COPY ... FROM PROGRAM")
+	case program:
+		w.hit("copy_to_program", "COPY ... TO PROGRAM")
+	case file && in:
+		w.hit("copy_from_file", "COPY from a server file")
+	case file:
+		w.hit("copy_to_file", "COPY to a server file")
+	}
+}
+
+func (w *walker) grant(stmt node) {
+	if stmt.field("is_grant") != "" {
+		w.hit("grant", "GRANT")
+	} else {
+		w.hit("revoke", "REVOKE")
+	}
+}
+
+func (w *walker) language(options node) {
+	for o := options.first(); o != ""; o = o.next() {
+		if def := o.as("DefElem"); def.field("defname").text() == "language" {
+			if name := def.field("arg").name(); name != "sql" && name != "plpgsql" {
+				w.hit("native_code", "LANGUAGE "+name)
+			}
+		}
+	}
+}
+
+func (w *walker) set(stmt node) {
+	if stmt.field("kind").text() != "VAR_SET_VALUE" {
+		return // RESET and DEFAULT go back to what the session started with
+	}
+	var value string
+	if arg := stmt.field("args").first(); arg.next() == "" {
+		value, _ = arg.constant()
+	}
+	w.setting(stmt.field("name").text(), value)
+}
+
+func (w *walker) setting(name, value string) {
+	w.particular = true
+	w.hit(settingRule(name, value), "SET "+name)
+}
