@@ -1,0 +1,199 @@
+package dataset
+
+import (
+	"bytes"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"strconv"
+	"strings"
+	"time"
+)
+
+func (s *Source) jsonTables(f File) ([]*Table, error) {
+	collections, err := s.Collections(f)
+	if err != nil {
+		return nil, err
+	}
+	var tables []*Table
+	for _, c := range collections {
+		table, err := tableOf(f, c)
+		switch {
+		case err != nil:
+			return nil, f.At(0, err)
+		case len(table.Columns) == 0:
+			s.Note("%s: %s has no fields, so it is not a table", f.Name, c.Name)
+		default:
+			tables = append(tables, table)
+		}
+	}
+	if tables == nil {
+		return nil, f.At(0, errors.New("the file holds no fields to make columns of"))
+	}
+	return tables, nil
+}
+
+// tableOf makes a column of each top-level field, in order of first appearance.
+func tableOf(f File, c *Collection) (*Table, error) {
+	var keys []string
+	var guesses []guess
+	index := map[string]int{}
+	for doc, err := range c.documents(nil) {
+		if err != nil {
+			return nil, err
+		}
+		fields, err := fieldsOf(doc)
+		if err != nil {
+			return nil, err
+		}
+		for _, field := range fields {
+			if _, known := index[field.key]; !known {
+				if len(keys) == maxColumns {
+					return nil, f.At(doc.Line, fmt.Errorf("the documents have more than %d different fields", maxColumns))
+				}
+				index[field.key], keys, guesses = len(keys), append(keys, field.key), append(guesses, guess{})
+			}
+			if !field.null() {
+				guesses[index[field.key]].add(scalarOf(field.value))
+			}
+		}
+	}
+
+	table := &Table{Name: tableName(c.Name)}
+	for i, name := range columnNames(keys) {
+		table.Columns = append(table.Columns, guesses[i].column(name))
+	}
+	table.rows = produce(f, func(emit func(Row) bool) error {
+		for doc, err := range c.Documents() {
+			if err != nil {
+				return err
+			}
+			row, err := rowOf(doc, table.Columns, index)
+			if err != nil || !emit(row) {
+				return err
+			}
+		}
+		return nil
+	})
+	return table, nil
+}
+
+func rowOf(doc Document, columns []Column, index map[string]int) (Row, error) {
+	row := Row{Line: doc.Line, Cells: make([]Cell, len(columns))}
+	for i := range row.Cells {
+		row.Cells[i].Null = true
+	}
+	fields, err := fieldsOf(doc)
+	for _, field := range fields {
+		if field.null() {
+			continue
+		}
+		i := index[field.key]
+		_, text := scalarOf(field.value)
+		switch typ := columns[i].Type; typ {
+		case Nested:
+			text = compact(field.value)
+		case String:
+		default:
+			text = inForm(typ, text)
+		}
+		row.Cells[i] = Cell{Text: text}
+	}
+	return row, err
+}
+
+type jsonField struct {
+	key   string
+	value json.RawMessage
+}
+
+func (f jsonField) null() bool { return string(f.value) == "null" }
+
+// fieldsOf keeps the fields in order, which decoding into a map would not.
+func fieldsOf(doc Document) (fields []jsonField, err error) {
+	decoder := json.NewDecoder(bytes.NewReader(doc.JSON))
+	seen := map[string]bool{}
+	for _, err = decoder.Token(); err == nil && decoder.More(); {
+		var key json.Token
+		if key, err = decoder.Token(); err != nil {
+			break
+		}
+		field := jsonField{key: fmt.Sprint(key)}
+		if seen[field.key] {
+			return nil, &Error{Line: doc.Line, Err: fmt.Errorf("the document has the field %.60q twice", field.key)}
+		}
+		seen[field.key] = true
+		err = decoder.Decode(&field.value)
+		fields = append(fields, field)
+	}
+	return fields, err
+}
+
+// scalarOf types a valid JSON value. A string stays one, unless it is a date.
+func scalarOf(value json.RawMessage) (Type, string) {
+	switch value[0] {
+	case '"':
+		s := unquote(value)
+		if typ, _ := classify(s); typ == Date || typ == Timestamp {
+			return typ, s
+		}
+		return String, s
+	case '{':
+		if typ, text, ok := unwrap(value); ok {
+			return typ, text
+		}
+		return Nested, ""
+	case '[':
+		return Nested, ""
+	}
+	return classify(string(value))
+}
+
+// unwrap reads extended JSON's wrappers around ids, numbers and dates.
+func unwrap(object json.RawMessage) (Type, string, bool) {
+	if !bytes.HasPrefix(bytes.TrimLeft(object, "{ \t\r\n"), []byte(`"$`)) {
+		return 0, "", false
+	}
+	fields, err := fieldsOf(Document{JSON: object})
+	if err != nil || len(fields) != 1 {
+		return 0, "", false
+	}
+	key, inner := fields[0].key, fields[0].value
+	switch {
+	case key == "$oid" && inner[0] == '"':
+		return String, unquote(inner), true
+	case strings.HasPrefix(key, "$number") && inner[0] == '"':
+		typ, text := classify(unquote(inner))
+		return typ, text, true
+	case key == "$date":
+		_, text := scalarOf(inner)
+		if t, ok := parseInstant(text); ok {
+			typ, text := classify(t.UTC().Format("2006-01-02 15:04:05.999"))
+			return typ, text, true
+		}
+	}
+	return 0, "", false
+}
+
+func parseInstant(s string) (time.Time, bool) {
+	if ms, err := strconv.ParseInt(s, 10, 64); err == nil {
+		return time.UnixMilli(ms), true
+	}
+	for _, layout := range []string{time.RFC3339, "2006-01-02T15:04:05Z0700"} {
+		if t, err := time.Parse(layout, s); err == nil {
+			return t, true
+		}
+	}
+	return time.Time{}, false
+}
+
+func unquote(valid json.RawMessage) (s string) {
+	_ = json.Unmarshal(valid, &s) // the scanner has checked it
+	return s
+}
+
+func compact(valid json.RawMessage) string {
+	var out bytes.Buffer
+	_ = json.Compact(&out, valid) // the scanner has checked it
+	return out.String()
+}
