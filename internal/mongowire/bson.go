@@ -1,6 +1,6 @@
 // Package mongowire reads BSON and OP_MSG bytes that nobody vouches for. The
 // driver's own readers panic on some malformed input and recurse without a
-// limit; these check every length, never recurse and never allocate.
+// limit; these check every length, and leave each step downward to the caller.
 package mongowire
 
 import (
