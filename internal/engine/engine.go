@@ -1,0 +1,126 @@
+// Package engine says what a dialect must supply for the gate to serve it.
+package engine
+
+import (
+	"context"
+	"io"
+	"iter"
+	"log/slog"
+	"net/url"
+
+	"github.com/sqlgate/sqlgate/config"
+	"github.com/sqlgate/sqlgate/internal/launch"
+	"github.com/sqlgate/sqlgate/internal/query"
+	"github.com/sqlgate/sqlgate/internal/sandbox"
+	"github.com/sqlgate/sqlgate/proxy"
+	"github.com/sqlgate/sqlgate/validator"
+)
+
+// A Definition is one engine, before anything is started. An embedded engine,
+// which runs inside the gate, has no Schemes, Port, Launch or Connection.
+type Definition struct {
+	// Engine holds its rules, whose Engine field is its name, its URL schemes and its default port.
+	config.Engine
+
+	// Check judges a saved script, statement by statement. A non-nil error ends it.
+	Check func(r io.Reader, policy *validator.Policy) iter.Seq2[validator.Finding, error]
+	// Order says how a query sorts; columns is the width of its last result.
+	Order func(text string, columns int) query.Order
+	// Launch starts a private, hardened server whose admin has the given password
+	// (letters and digits), and returns an admin URL that Open accepts. It makes the
+	// server's files on first use, and must cope with having been killed at any point.
+	Launch func(ctx context.Context, place launch.Place, password string) (*url.URL, *launch.Process, error)
+	// Open checks its options but does not connect: an upstream may be down for now.
+	Open func(options Options) (Instance, error)
+	// Connection says how a learner connects.
+	Connection func(login Login) Connection
+}
+
+// Name returns the engine's name.
+func (d Definition) Name() string { return d.Rules.Engine }
+
+// Embedded reports whether the engine runs inside the gate.
+func (d Definition) Embedded() bool { return len(d.Schemes) == 0 }
+
+// Options are what an engine is opened with.
+type Options struct {
+	// Upstreams are this engine's servers. sandbox.Database.Upstream is the Name of one.
+	Upstreams []config.Upstream
+	// Config returns the configuration in force.
+	Config func() *config.Config
+	// Images is where an embedded engine keeps its databases.
+	Images Images
+	Log    *slog.Logger
+}
+
+// An Instance is an open engine. Unless it is embedded it is also a proxy.Handler
+// and an Inspector, and it may be a sandbox.Swapper.
+type Instance interface {
+	sandbox.Provisioner
+	Runner
+	io.Closer
+}
+
+// A Runner serves the HTTP API, as a client of the gate's own session code. Its
+// methods return an error only for a fault that is not the query's, whose text is
+// logged and never shown.
+type Runner interface {
+	// Run runs what a learner typed, in order, up to the first failure. The caller has
+	// checked its size. Rows past the budget are dropped, not held. A transaction that
+	// is left open is rolled back, with the query.RolledBack notice. When a statement
+	// or the login fails and link.Denial is set, that is the result's error.
+	Run(ctx context.Context, link *proxy.Link, text string, budget query.Budget) (query.Result, error)
+	// Schema lists at most limit objects.
+	Schema(ctx context.Context, link *proxy.Link, limit int) (query.Schema, error)
+}
+
+// An Inspector looks for what is unsafe or missing on an upstream, and changes nothing.
+type Inspector interface {
+	Inspect(ctx context.Context, upstream string) ([]Problem, error)
+}
+
+// A Problem is one finding of an Inspector.
+type Problem struct {
+	// Unsafe is set if containment or provisioning depends on it; otherwise it is advice.
+	Unsafe bool   `json:"unsafe"`
+	What   string `json:"what"`
+	// Fix is the statement or setting that mends it.
+	Fix string `json:"fix"`
+}
+
+// Images keeps each database of an embedded engine as one image in the registry,
+// from its Create to its Drop. Versions count from 1; 0 means that there is none.
+type Images interface {
+	// ImageVersion returns the current version.
+	ImageVersion(ctx context.Context, name string) (int64, error)
+	// Image returns the current image and its version.
+	Image(ctx context.Context, name string) ([]byte, int64, error)
+	// ImageSize returns the current image's length.
+	ImageSize(ctx context.Context, name string) (int64, error)
+	// SaveImage stores an image as version after+1, and reports false, storing
+	// nothing, if the current version is not after. An image goes when its database's
+	// record does, so Drop need not delete it; a reset's Create saves over it.
+	SaveImage(ctx context.Context, name string, image []byte, after int64) (bool, error)
+}
+
+// A Login is what a learner needs to reach a sandbox on the wire. None of its
+// strings but Host needs quoting in a URL or a shell.
+type Login struct {
+	Host string
+	Port int
+	// Name is the user and the database.
+	Name     string
+	Password string
+	// TLS is set if the gate requires it.
+	TLS bool
+}
+
+// A Connection is a Login, ready to paste.
+type Connection struct {
+	// DSN is the URL that drivers take.
+	DSN string
+	// Command is a shell line for the engine's own client.
+	Command string
+	// Database is what to enter where a tool asks for the database.
+	Database string
+}

@@ -1,0 +1,75 @@
+// Package sandbox runs the life cycle of sandboxes and datasets. Every step is
+// recorded in the registry before it starts and can be repeated, so whatever a
+// crash interrupts is finished or undone by the next gate that looks.
+package sandbox
+
+import (
+	"errors"
+	"fmt"
+	"time"
+)
+
+// A Sandbox is one learner's database and the credentials that reach it through the gate.
+type Sandbox struct {
+	ID      string
+	Learner string
+	Engine  string
+	Dataset string
+	Profile string
+	// Password is the learner's. It starts with the user name and a dash, so a
+	// client that can send only a password still names its sandbox.
+	Password string
+	// Token is the learner's key to the HTTP API.
+	Token string
+
+	CreatedAt, LastUsed, ExpiresAt time.Time
+	// Storage is the last recorded size in bytes.
+	Storage int64
+
+	// Database is what stands behind it. Database.Name is also the learner's user
+	// and database name.
+	Database Database
+}
+
+// A Database is an account and the database that it alone can reach, on one
+// upstream. Templates, the warm pool's spares and sandboxes are all Databases.
+type Database struct {
+	// Name is that of both the account and the database: "sg" and 16 lower-case
+	// letters and digits. It never changes.
+	Name   string
+	Engine string
+	// Upstream is the name of the server that it is on.
+	Upstream string
+	// Number is unique on the upstream, from 1 up to the capacity that Probe reported.
+	Number int
+	// Password is the upstream account's: letters and digits. No learner sees it.
+	Password string
+
+	// Scratch is set for a throw-away database of an embedded engine. It was never
+	// created and is never dropped: it starts as a copy of the database that
+	// Template names, or empty, each time that it is used.
+	Scratch  bool
+	Template string
+}
+
+// The kinds of error that callers tell apart. Only an error of one of these kinds
+// has a text that is fit to show to a client.
+var (
+	ErrNotFound    = errors.New("not found")
+	ErrInvalid     = errors.New("invalid request")
+	ErrConflict    = errors.New("conflict")
+	ErrBusy        = errors.New("busy")
+	ErrUnavailable = errors.New("unavailable")
+)
+
+type kindError struct {
+	kind error
+	text string
+}
+
+func (e *kindError) Error() string { return e.text }
+func (e *kindError) Unwrap() error { return e.kind }
+
+func errorf(kind error, format string, args ...any) error {
+	return &kindError{kind, fmt.Sprintf(format, args...)}
+}

@@ -1,0 +1,74 @@
+package proxy
+
+import (
+	"fmt"
+
+	"github.com/sqlgate/sqlgate/config"
+	"github.com/sqlgate/sqlgate/internal/audit"
+	"github.com/sqlgate/sqlgate/internal/sandbox"
+	"github.com/sqlgate/sqlgate/validator"
+)
+
+// An origin is who a statement came from. Session and Link both have its methods.
+type origin struct {
+	gate *Gate
+	// Sandbox is the sandbox as it was at login.
+	Sandbox sandbox.Sandbox
+	address string
+	link    *Link
+}
+
+// Policy returns the policy in force, which a reload can replace.
+func (o *origin) Policy() *validator.Policy {
+	return o.gate.Config().Profile(o.Sandbox.Profile).Policies[o.Sandbox.Engine]
+}
+
+// Limits returns the limits in force, which a reload can replace.
+func (o *origin) Limits() *config.Limits {
+	return &o.gate.Config().Profile(o.Sandbox.Profile).Limits
+}
+
+// Enforce audits what a verdict holds, and returns its refusal if it has one.
+// text is the statement; only its start is read, and only then.
+func (o *origin) Enforce(v validator.Verdict, text []byte) *Denial {
+	if v.Noted != nil {
+		o.record(audit.Noted, v.Noted.Rule, text)
+	}
+	r := v.Refusal
+	if r == nil {
+		return nil
+	}
+	o.gate.metrics.refusals.WithLabelValues(o.Sandbox.Engine, r.Rule).Inc()
+	o.record(audit.Refused, r.Rule, text)
+	return o.link.note(&Denial{Kind: Blocked, Message: r.Message, Hint: r.Hint, Rule: r.Rule, Category: r.Category})
+}
+
+// Exceeded audits a limit hit and returns its denial. limit is the name of the
+// setting, or of the protocol's own bound; the message gets it appended.
+func (o *origin) Exceeded(kind Kind, limit, message, hint string) *Denial {
+	o.gate.metrics.limitHits.WithLabelValues(o.Sandbox.Engine, limit).Inc()
+	o.record(audit.LimitHit, limit, nil)
+	return o.link.note(&Denial{Kind: kind, Message: fmt.Sprintf("%s (%s).", message, limit), Hint: hint, Rule: limit})
+}
+
+// CheckSize refuses a statement whose text has n bytes, if that is too many.
+func (o *origin) CheckSize(n int) *Denial {
+	limit := o.Limits().MaxStatement
+	if int64(n) <= limit {
+		return nil
+	}
+	return o.Exceeded(TooLarge, "max_statement", "The statement is longer than the limit of "+sizeText(limit), "Split it into smaller ones.")
+}
+
+// Unavailable logs why the upstream cannot be used, and returns what to tell the client.
+func (o *origin) Unavailable(err error) *Denial {
+	return o.link.note(o.gate.unavailable(o.Sandbox.Engine, err))
+}
+
+func (o *origin) record(event, rule string, text []byte) {
+	sb := &o.Sandbox
+	o.gate.Audit.Record(audit.Entry{
+		Event: event, Engine: sb.Engine, Sandbox: sb.ID, Learner: sb.Learner,
+		Client: o.address, Rule: rule, Excerpt: audit.Excerpt(text),
+	})
+}

@@ -1,0 +1,125 @@
+package proxy
+
+import (
+	"context"
+	"maps"
+	"slices"
+	"time"
+)
+
+const (
+	concurrentProbes = 4
+	// A sandbox that is being written to is measured every minPause, or less often
+	// where measuring would take more than a tenth of the time.
+	minPause    = 250 * time.Millisecond
+	pauseFactor = 10
+	// readPause is for a sandbox that seems only to read; a function or a trigger can still write.
+	readPause = 10 * time.Second
+	// recordPause spaces out the registry's record of use, unless the size changed by a sixteenth.
+	recordPause  = time.Minute
+	recordChange = 16
+	tenantLife   = time.Minute
+)
+
+// Grow refuses a write if the sandbox is full; Admit calls it. A dialect whose
+// server can grow faster than it is measured calls it too, with an estimate in
+// bytes, which counts until the next measurement.
+func (s *Session) Grow(estimate int64) *Denial {
+	t, limit := s.tenant, s.Limits().MaxStorage
+	if t.used.Load() > limit {
+		// The learner may just have made room, or the estimates may have been too high.
+		t.measuring.Lock()
+		if used := t.used.Load(); used > limit && (t.active.Load() || used != t.measured) {
+			s.gate.measure(t)
+		}
+		t.measuring.Unlock()
+		if t.used.Load() > limit {
+			return s.storageFull(limit)
+		}
+	}
+	if estimate > 0 {
+		t.used.Add(estimate)
+	}
+	return nil
+}
+
+func (s *Session) storageFull(limit int64) *Denial {
+	return s.Exceeded(StorageFull, "max_storage", "Your sandbox has passed its storage limit of "+sizeText(limit),
+		"You can still read, delete and drop, or reset the sandbox.")
+}
+
+// watchStorage starts the measurements that are due, and forgets idle tenants.
+func (g *Gate) watchStorage(now time.Duration) {
+	g.mu.Lock()
+	defer g.mu.Unlock()
+	for id, t := range g.tenants {
+		switch {
+		case !t.active.Load() && !t.grown.Load():
+			if len(t.sessions) == 0 && now-t.lastClosed > tenantLife {
+				delete(g.tenants, id)
+			}
+		case !t.measuring.TryLock():
+		case t.due(now) && g.probes.TryAcquire(1):
+			g.running.Go(func() {
+				defer g.probes.Release(1)
+				defer t.measuring.Unlock()
+				g.measure(t)
+			})
+		default:
+			t.measuring.Unlock()
+		}
+	}
+}
+
+func (t *tenant) due(now time.Duration) bool {
+	pause := t.pause
+	if !t.grown.Load() {
+		pause = max(pause, readPause)
+	}
+	return t.measuredAt == 0 || now-t.measuredAt >= pause
+}
+
+// measure brings a tenant's storage up to date. t.measuring is held.
+func (g *Gate) measure(t *tenant) {
+	ctx, cancel := context.WithTimeout(context.Background(), controlTime)
+	defer cancel()
+	t.active.Store(false)
+	t.grown.Store(false)
+	start, counted := g.now(), t.used.Load()
+	size, err := g.Directory.Size(ctx, t.sandbox)
+	t.measuredAt = g.now()
+	t.pause = min(readPause, max(minPause, pauseFactor*(t.measuredAt-start)))
+	if err != nil {
+		g.Log.Debug("cannot measure a sandbox", "sandbox", t.sandbox.ID, "error", err)
+		return
+	}
+	t.used.Add(size - counted) // Estimates made during the measurement still count.
+	before, limit := t.measured, g.Config().Profile(t.sandbox.Profile).Limits.MaxStorage
+	t.measured = size
+	if size > limit && size > before {
+		g.stopGrowth(t, limit, size > 2*limit && before > limit)
+	}
+	change := max(size-t.recorded, t.recorded-size)
+	if t.recordedAt == 0 || start-t.recordedAt > recordPause || change > t.recorded/recordChange || (size > limit) != (t.recorded > limit) {
+		if err := g.Directory.Used(ctx, t.sandbox, size); err != nil {
+			g.Log.Debug("cannot record a sandbox's use", "sandbox", t.sandbox.ID, "error", err)
+			return
+		}
+		t.recorded, t.recordedAt = size, start
+	}
+}
+
+// stopGrowth cancels a full sandbox's running writes, or with all set every
+// running statement: the sandbox is far past its limit and something still writes.
+func (g *Gate) stopGrowth(t *tenant, limit int64, all bool) {
+	g.mu.Lock()
+	sessions := slices.Collect(maps.Keys(t.sessions))
+	g.mu.Unlock()
+	for _, s := range sessions {
+		s.mu.Lock()
+		if s.stopped == nil && s.pending > 0 && (s.growing > 0 || all) {
+			s.interrupt(s.storageFull(limit))
+		}
+		s.mu.Unlock()
+	}
+}

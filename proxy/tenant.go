@@ -1,0 +1,69 @@
+package proxy
+
+import (
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"golang.org/x/sync/semaphore"
+	"golang.org/x/time/rate"
+
+	"github.com/sqlgate/sqlgate/internal/sandbox"
+)
+
+// A tenant is what one sandbox's sessions share. It outlives them for a while,
+// so that reconnecting resets no limit.
+type tenant struct {
+	sandbox sandbox.Sandbox
+	large   *semaphore.Weighted
+	limiter atomic.Pointer[rate.Limiter]
+	scram   atomic.Pointer[scramCache]
+
+	// used is the storage at the last measurement, plus the estimates since.
+	used atomic.Int64
+	// active and grown say whether any statement, and one that can add to storage,
+	// has run since the last measurement.
+	active, grown atomic.Bool
+
+	// measuring is held for a measurement, and guards the fields below it.
+	measuring  sync.Mutex
+	measured   int64
+	measuredAt time.Duration
+	pause      time.Duration
+	recorded   int64
+	recordedAt time.Duration
+
+	// Guarded by Gate.mu.
+	sessions   map[*Session]struct{}
+	lastClosed time.Duration
+}
+
+// tenantOf finds or makes a sandbox's tenant. g.mu is held.
+func (g *Gate) tenantOf(sb sandbox.Sandbox) *tenant {
+	t := g.tenants[sb.ID]
+	if t == nil {
+		t = &tenant{
+			sandbox: sb, large: semaphore.NewWeighted(1), sessions: map[*Session]struct{}{},
+			measured: sb.Storage, recorded: sb.Storage, lastClosed: g.now(),
+		}
+		t.used.Store(sb.Storage)
+		g.tenants[sb.ID] = t
+	}
+	return t
+}
+
+// mark sets a flag without writing to its cache line on every statement.
+func (*tenant) mark(flag *atomic.Bool) {
+	if !flag.Load() {
+		flag.Store(true)
+	}
+}
+
+func (t *tenant) allow(perSecond int) bool {
+	limiter := t.limiter.Load()
+	if limiter == nil || limiter.Burst() != perSecond {
+		t.limiter.CompareAndSwap(limiter, rate.NewLimiter(rate.Limit(perSecond), perSecond))
+		limiter = t.limiter.Load()
+	}
+	return limiter.Allow()
+}
