@@ -6,6 +6,8 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"unicode"
+	"unicode/utf8"
 )
 
 // csvFile is what the first pass learns about a CSV file, for the second.
@@ -29,15 +31,19 @@ type csvColumn struct {
 	// be one of thousands.
 	surelyCommas, surelyPoints bool
 	decimalComma               bool
-	// untyped is an example while every value is a number or date in a local form.
-	untyped string
-	prose   bool
+	// valueLike counts the numbers and dates, in any spelling, and words the rest.
+	valueLike, words int
+	// odd is the first cell that is no number or date as this package reads them.
+	odd     string
+	oddLine int
 }
 
 var (
 	nullLike  = regexp.MustCompile(`^(?i:n/?a|#n/a|null|nan|\\N)$`)
 	thousands = regexp.MustCompile(`^-?[1-9][0-9]{0,2}[.,][0-9]{3}$`)
-	localForm = regexp.MustCompile(`^[-+−(]?[$€£¥]?-?[0-9]+([-.,/:' \x{a0}\x{202f}T][0-9]+)*[ \x{a0}]?([%$€£)Z]|[AP]M|[-+][0-9:]{2,5})?$`)
+	// localForm is a number, amount or date in somebody's own spelling.
+	localForm = regexp.MustCompile(`(?i)^[-+−(]?[$€£¥]?-?(?:[-.,/:' \x{a0}\x{202f}]*(?:\p{Nd}+T?|(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*\b))+` +
+		`[ \x{a0}]?(?:[-%$€£)Z]|[AP]M|\+[0-9:]{2,5})?$`)
 )
 
 func (s *Source) csvTable(f File) (*Table, error) {
@@ -49,7 +55,7 @@ func (s *Source) csvTable(f File) (*Table, error) {
 		}
 		for i, cell := range rec.fields[:min(len(rec.fields), len(c.columns))] {
 			if !c.isNull(cell) {
-				c.columns[i].observe(strings.TrimSpace(cell.text), len([]rune(cell.text)))
+				c.columns[i].observe(cell.text, rec.line)
 			}
 		}
 		if len(rec.fields) < max(len(c.headings), len(c.columns)) {
@@ -160,13 +166,17 @@ func (c *csvFile) isNull(f field) bool {
 	return (f.text == "" && !f.quoted) || slices.Contains(c.source.options.Null, strings.TrimSpace(f.text))
 }
 
-func (c *csvColumn) observe(value string, length int) {
-	c.MaxLength = max(c.MaxLength, length)
+func (c *csvColumn) observe(cell string, line int) {
+	c.MaxLength = max(c.MaxLength, utf8.RuneCountInString(cell))
+	value := strings.TrimSpace(cell)
 	switch {
-	case value == "" || c.prose:
+	case value == "":
 		return
 	case len(value) <= 4 && nullLike.MatchString(value):
 		c.marker = value
+		return
+	case c.words > c.valueLike+sampleRows:
+		// It is plainly text, and looking closer would only cost time.
 		return
 	}
 	typ, text := classify(value)
@@ -181,11 +191,14 @@ func (c *csvColumn) observe(value string, length int) {
 	default:
 		c.withCommas.add(typ, text)
 	}
-	if typ == String {
-		c.prose = !localForm.MatchString(value) && c.withCommas.typ == String
-		if c.untyped == "" && strings.Trim(value, "0123456789") != "" {
-			c.untyped = value
-		}
+	if typ != String || (strings.ContainsFunc(value, unicode.IsDigit) && localForm.MatchString(value)) {
+		c.valueLike++
+	} else {
+		c.words++
+	}
+	// Digits alone are a code, and text on purpose.
+	if typ == String && c.odd == "" && strings.Trim(value, "0123456789") != "" {
+		c.odd, c.oddLine = value, line
 	}
 }
 
@@ -203,8 +216,8 @@ func (c *csvFile) settle(col *csvColumn, name string) {
 	case col.Type == Decimal && col.Scale == 3 && !col.surelyPoints && c.delimiter == ';':
 		col.Column = Column{Name: name}
 		note("stays text, as its points may separate thousands")
-	case col.Type == String && col.untyped != "" && !col.prose:
-		note("stays text, as %q is not written like 1234.5, 2024-12-31 or 2024-12-31 23:59:59", col.untyped)
+	case col.Type == String && col.odd != "" && col.valueLike > col.words:
+		note("stays text, as %.40q on line %d is not written like 1234.5, 2024-12-31 or 2024-12-31 23:59:59", col.odd, col.oddLine)
 	}
 	col.MaxLength = length
 	switch {

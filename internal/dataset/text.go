@@ -68,7 +68,10 @@ func (t *text) Read(p []byte) (int, error) {
 	return t.decoded.Read(p)
 }
 
-var errNotUTF8 = errors.New("the text is not UTF-8; save it as UTF-8, or name its encoding (such as windows-1252)")
+var (
+	errNotUTF8 = errors.New("the text is not UTF-8; save it as UTF-8, or name its encoding (such as windows-1252)")
+	errNUL     = errors.New("the text holds a NUL byte; remove it, or if the file is UTF-16, save it as UTF-8")
+)
 
 // checker passes valid UTF-8 through, and counts lines to say where it is not.
 type checker struct {
@@ -79,9 +82,9 @@ type checker struct {
 
 func (c *checker) Transform(dst, src []byte, atEOF bool) (nDst, nSrc int, err error) {
 	nDst, nSrc, err = encoding.UTF8Validator.Transform(dst, src, atEOF)
-	// A NUL is valid UTF-8, but in a text it means UTF-16 without a mark.
+	// A NUL is valid UTF-8, but servers refuse it or take it for the end of the text.
 	if nul := bytes.IndexByte(dst[:nDst], 0); nul >= 0 {
-		nDst, nSrc, err = nul, nul, encoding.ErrInvalidUTF8
+		nDst, nSrc, err = nul, nul, errNUL
 	}
 	if c.bareCR {
 		for i, b := range dst[:nDst] {
@@ -92,7 +95,10 @@ func (c *checker) Transform(dst, src []byte, atEOF bool) (nDst, nSrc int, err er
 	}
 	c.line += bytes.Count(dst[:nDst], []byte("\n"))
 	if errors.Is(err, encoding.ErrInvalidUTF8) {
-		err = &Error{Line: c.line, Err: errNotUTF8}
+		err = errNotUTF8
+	}
+	if errors.Is(err, errNotUTF8) || errors.Is(err, errNUL) {
+		err = &Error{Line: c.line, Err: err}
 	}
 	return nDst, nSrc, err
 }
