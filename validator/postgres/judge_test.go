@@ -132,7 +132,7 @@ func TestUnreadableText(t *testing.T) {
 		{rows, postgres.ReadError{Code: "42601", Message: "syntax error at end of input", Position: 21 + 9*5000 + 1}},
 		{"SELECT 1\x00; SELECT pg_sleep(1)", postgres.ReadError{Code: "22021", Message: `invalid byte sequence for encoding "UTF8": 0x00`}},
 		{"SELECT " + strings.Repeat("a,", 60_000) + "a", postgres.ReadError{Code: "54000",
-			Message: "the statement is over the sandbox's limit of 100000 tokens, not counting lists of constants; send it in parts"}},
+			Message: "the statement is over the sandbox's limit of 100000 tokens or 1 MiB, not counting long strings and lists of constants; send it in parts"}},
 	} {
 		_, err := postgres.NewJudge().Query(casefile.Policy(t, postgres.Table(), validator.Default), []byte(c.sql))
 		if got, ok := errors.AsType[*postgres.ReadError](err); !ok || *got != c.want {
@@ -144,11 +144,15 @@ func TestUnreadableText(t *testing.T) {
 func TestLongTextsAreJudgedWhole(t *testing.T) {
 	rows := strings.Repeat("(1, -2.5, N'x', NULL, '2020-01-01'::date, $1),", 40_000)
 	statements := strings.Repeat("UPDATE t SET a = a + 1;", 12_000)
+	padding := strings.Repeat("\n", 5000)
 	for _, c := range []casefile.Case{
 		{Verdict: casefile.Allow, Statement: "INSERT INTO t VALUES " + rows + rows + "(1)"},
 		{Verdict: casefile.Allow, Statement: statements},
 		{Verdict: casefile.Allow, Statement: "SELECT * FROM t WHERE " + strings.Repeat("t.id = 1 OR ", 1500) + "false"},
 		{Verdict: "postgres.pg_sleep", Statement: "INSERT INTO t VALUES " + rows + "(1, pg_sleep(1))," + rows + "(1)"},
+		{Verdict: casefile.Allow, Statement: "INSERT INTO t VALUES (now(), '" + strings.Repeat("\x01", 2<<20) + "')"},
+		{Verdict: "postgres.server_setting", Statement: "SELECT set_config('work_'" + padding + "'mem', '1TB', false)"},
+		{Verdict: "postgres.sql_from_string", Statement: "CREATE OPERATOR !! (rightarg = text, function = 'pg_'" + padding + "'read_file')"},
 		{Verdict: "postgres.grant", Statement: statements + "GRANT a TO b"},
 	} {
 		v := judge(t, validator.Default, c.Statement)

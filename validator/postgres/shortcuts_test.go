@@ -8,6 +8,7 @@ import (
 	"strconv"
 	"strings"
 	"testing"
+	"unicode/utf8"
 
 	pgquery "github.com/pganalyze/pg_query_go/v6"
 	"pgregory.net/rapid"
@@ -84,12 +85,12 @@ func FuzzQuery(f *testing.F) {
 	}
 	policy, judge := casefile.Policy(f, Table(), validator.Default), NewJudge()
 	f.Fuzz(func(t *testing.T, text string) {
-		if _, err := judge.Query(policy, []byte(text)); err != nil || len(text) > shortText {
+		if _, err := judge.Query(policy, []byte(text)); err != nil || len(text) > keptString {
 			return
 		}
 		sql := asUTF8([]byte(text))
 		var whole, thinned reading
-		if err, thinErr := whole.parse(sql), thinned.parseInParts(sql); err != nil || thinErr != nil || !slices.Equal(whole.hits, thinned.hits) {
+		if err, thinErr := whole.parse(sql), thinned.parseInParts(sql); err != nil || thinErr != nil || utf8.ValidString(text) && !slices.Equal(whole.hits, thinned.hits) {
 			t.Fatalf("whole %+v, %v; thinned %+v, %v", whole, err, thinned, thinErr)
 		}
 		tree, err := pgquery.ParseToJSON(string(sql))

@@ -12,10 +12,15 @@ import (
 const (
 	// keptItems is how many items of each list always stay. No rule looks further into a list.
 	keptItems = 8
-	// batchTokens is the size past which a skeleton ends at the next statement's end.
-	batchTokens = 2000
-	// maxTokens bounds one skeleton, and so the parser's memory.
+	// A string longer than keptString is replaced by elided. A rule that would
+	// have to read such a string refuses it.
+	keptString = 128
+	elided     = "..."
+	// batchBytes is the size past which a skeleton ends at the next statement's end.
+	batchBytes = 8 << 10
+	// maxTokens and maxBytes bound one skeleton, and so the parser's memory.
 	maxTokens = 100_000
+	maxBytes  = 1 << 20
 )
 
 // A skeleton is a text's tokens, less comments and less the list items that are
@@ -59,13 +64,18 @@ func (s *skeleton) read(lex *pgtext.Lexer) error {
 			lastNamed = len(s.places)
 			inBody = inBody || t.Is("atomic")
 		}
-		if len(s.places) == maxTokens {
-			return &ReadError{Code: "54000", Message: fmt.Sprintf(
-				"the statement is over the sandbox's limit of %d tokens, not counting lists of constants; send it in parts", maxTokens)}
+		spaced, kept := t.Start > last.Start+len(last.Text), t.Text
+		if t.Kind == pgtext.String && len(kept) > keptString {
+			spaced, kept = true, []byte("'"+elided+"' ")
 		}
-		s.add(t, t.Start > last.Start+len(last.Text))
+		if len(s.places) == maxTokens || len(s.text)+len(kept) > maxBytes {
+			return &ReadError{Code: "54000", Message: fmt.Sprintf(
+				"the statement is over the sandbox's limit of %d tokens or %d MiB, not counting long strings and lists of constants; send it in parts",
+				maxTokens, maxBytes>>20)}
+		}
+		s.add(kept, t.Start, spaced)
 		if t.Is(";") && len(lists) == 1 {
-			if lists[0] = (list{}); !inBody && len(s.places) >= batchTokens {
+			if lists[0] = (list{}); !inBody && len(s.text) >= batchBytes {
 				break
 			}
 		}
@@ -84,12 +94,12 @@ func inConstant(t, last pgtext.Token) bool {
 	}
 }
 
-func (s *skeleton) add(t pgtext.Token, spaced bool) {
+func (s *skeleton) add(token []byte, original int, spaced bool) {
 	if spaced {
 		s.text = append(s.text, ' ')
 	}
-	s.places = append(s.places, place{len(s.text), t.Start})
-	s.text = append(s.text, t.Text...)
+	s.places = append(s.places, place{len(s.text), original})
+	s.text = append(s.text, token...)
 }
 
 // original maps an offset in the skeleton back to the text.

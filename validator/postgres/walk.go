@@ -65,7 +65,7 @@ func (w *walker) member(key string, value node) {
 		w.function(value.lastName())
 	case "sval":
 		if w.namesFunctions {
-			w.function(value.text())
+			w.definitionText(value.text())
 		}
 	case "fields":
 		if value.first().next() != "" {
@@ -112,6 +112,13 @@ func (r *reading) function(name string) {
 	r.grows = r.grows || functionGrows(name)
 }
 
+func (w *walker) definitionText(text string) {
+	if text == elided {
+		w.hit("sql_from_string", "a long string that may name a function")
+	}
+	w.function(text)
+}
+
 func (w *walker) call(funcname node) {
 	name := funcname.lastName()
 	if rule := functionRule(name); rule != "" && (w.has(rule) || w.harmlessCall(name, funcname)) {
@@ -126,7 +133,7 @@ func (w *walker) harmlessCall(name string, funcname node) bool {
 	case "ts_rewrite": // only the form with two arguments runs a query
 		return first.next().next() != ""
 	case "set_config":
-		if setting, ok := first.constant(); ok {
+		if setting, ok := first.constant(); ok && setting != elided {
 			value, _ := first.next().constant()
 			w.setting(setting, value)
 			return true
