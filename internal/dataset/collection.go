@@ -90,7 +90,7 @@ func (s *Source) members(f File) ([]member, error) {
 	}
 	defer text.Close()
 	scanner := newJSONScanner(text)
-	if _, err := scanner.peek(); err == io.EOF {
+	if _, err := scanner.peek(); errors.Is(err, io.EOF) {
 		return nil, errors.New("the file is empty")
 	}
 	if ext := extension(f.Name); ext == ".jsonl" || ext == ".ndjson" || !scanner.take('{') {
@@ -113,7 +113,7 @@ func (s *Source) members(f File) ([]member, error) {
 		}
 	}
 	closed := scanner.take('}')
-	if _, err := scanner.peek(); !closed || err != io.EOF || !anyDocument {
+	if _, err := scanner.peek(); !closed || !errors.Is(err, io.EOF) || !anyDocument {
 		return nil, nil
 	}
 	return members, nil

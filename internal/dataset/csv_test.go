@@ -137,7 +137,8 @@ func checkTables(t *testing.T, tables []loaded) {
 		for _, row := range table.rows {
 			equal(t, len(row), len(table.Columns))
 			for i, cell := range row {
-				column, fits := table.Columns[i], true
+				column := table.Columns[i]
+				var fits bool
 				switch column.Type {
 				case dataset.String:
 					fits = utf8.ValidString(cell.Text) && utf8.RuneCountInString(cell.Text) <= column.MaxLength

@@ -46,7 +46,7 @@ func classify(s string) (Type, string) {
 		return Boolean, "true"
 	case strings.EqualFold(s, "false"):
 		return Boolean, "false"
-	case s == "" || len(s) > 64 || !strings.Contains("-.0123456789", s[:1]):
+	case s == "" || len(s) > 64 || !strings.ContainsAny(s[:1], "-.0123456789"):
 		return String, s
 	case numberForm.MatchString(s):
 		return classifyNumber(s)

@@ -70,7 +70,7 @@ func (s *jsonScanner) take(want byte) bool {
 
 func (s *jsonScanner) expected(what string) error {
 	_, err := s.peek()
-	if err != nil && err != io.EOF {
+	if err != nil && !errors.Is(err, io.EOF) {
 		return err
 	}
 	found := "the end of the file"
@@ -92,7 +92,7 @@ func (s *jsonScanner) value(open byte, what string) (Document, error) {
 	for len(doc.JSON) == 0 || inString || depth > 0 {
 		b, err := s.readByte()
 		switch {
-		case err == io.EOF:
+		case errors.Is(err, io.EOF):
 			return doc, doc.check()
 		case err != nil:
 			return doc, err
@@ -158,7 +158,7 @@ func (s *jsonScanner) array(visit func(Document) bool) (bool, error) {
 // stream visits documents that follow each other, on their own or in arrays.
 func (s *jsonScanner) stream(visit func(Document) bool) error {
 	for {
-		if _, err := s.peek(); err == io.EOF {
+		if _, err := s.peek(); errors.Is(err, io.EOF) {
 			return nil
 		}
 		if s.take('[') {

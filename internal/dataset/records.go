@@ -3,6 +3,7 @@ package dataset
 import (
 	"bufio"
 	"bytes"
+	"errors"
 	"fmt"
 	"io"
 	"strings"
@@ -57,17 +58,18 @@ func (r *recordReader) next() (record, error) {
 	}
 	rec := record{line: r.line}
 	r.buffer = r.buffer[:0]
-	for more := true; more; {
-		f, err := field{}, error(nil)
-		if f, more, err = r.field(); err == nil && len(rec.fields) == maxFields {
+	for {
+		f, more, err := r.field()
+		if err == nil && len(rec.fields) == maxFields {
 			err = fmt.Errorf("the row has more than %d cells", maxFields)
 		}
 		if err != nil {
 			return record{}, File{}.At(rec.line, err)
 		}
-		rec.fields = append(rec.fields, f)
+		if rec.fields = append(rec.fields, f); !more {
+			return rec, nil
+		}
 	}
-	return rec, nil
 }
 
 func (r *recordReader) field() (f field, more bool, err error) {
@@ -75,7 +77,7 @@ func (r *recordReader) field() (f field, more bool, err error) {
 	for {
 		b, err := r.readByte()
 		switch {
-		case err != nil && err != io.EOF:
+		case err != nil && !errors.Is(err, io.EOF):
 			return f, false, err
 		case err != nil, b == '\n', b == r.delimiter:
 			f.text = string(r.buffer[start:])
@@ -99,7 +101,7 @@ func (r *recordReader) readQuoted() error {
 	start := len(r.buffer)
 	for {
 		b, err := r.readByte()
-		if err == io.EOF {
+		if errors.Is(err, io.EOF) {
 			return fmt.Errorf("the quote before %.40q is never closed", r.buffer[start:])
 		}
 		if err != nil {

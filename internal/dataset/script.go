@@ -32,7 +32,7 @@ type Script struct {
 
 func (s *Script) Read(p []byte) (int, error) {
 	n, err := s.text.Read(p)
-	if err != nil && err != io.EOF {
+	if err != nil && !errors.Is(err, io.EOF) {
 		err = s.At(0, err)
 	}
 	return n, err

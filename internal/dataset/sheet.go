@@ -3,6 +3,7 @@ package dataset
 import (
 	"bufio"
 	"bytes"
+	"errors"
 	"fmt"
 	"io"
 	"iter"
@@ -22,7 +23,7 @@ func (o Options) delimiter() (byte, error) {
 		return 0, nil
 	case strings.EqualFold(d, "tab"), d == `\t`:
 		return '\t', nil
-	case len(d) == 1 && !strings.Contains("\"\r\n\x00", d) && d[0] < 0x80:
+	case len(d) == 1 && !strings.ContainsAny(d, "\"\r\n\x00") && d[0] < 0x80:
 		return d[0], nil
 	}
 	return 0, fmt.Errorf("the delimiter %q must be one ASCII character other than a quote, or the word tab", o.Delimiter)
@@ -83,7 +84,7 @@ func (s *sheet) rest() iter.Seq2[record, error] {
 	return func(yield func(record, error) bool) {
 		for {
 			rec, err := s.reader.next()
-			if err == io.EOF {
+			if errors.Is(err, io.EOF) {
 				return
 			}
 			if (err != nil || rec.filled() > 0) && (!yield(rec, err) || err != nil) {
