@@ -128,8 +128,11 @@ func (g *Gate) Connected() map[string]string {
 	defer g.mu.Unlock()
 	passwords := map[string]string{}
 	for id, t := range g.tenants {
-		if len(t.sessions) > 0 {
-			passwords[id] = t.sandbox.Password
+		for s := range t.sessions {
+			// A Link's session lasts one request, and its sandbox may be a throw-away one.
+			if s.link == nil {
+				passwords[id] = t.sandbox.Password
+			}
 		}
 	}
 	return passwords

@@ -128,6 +128,11 @@ func (p *Policy) Enforces(id string) bool {
 	return ok && (r.Level == Fixed || !p.logOnly)
 }
 
+// Enforced returns, sorted, the ids for which Enforces is true.
+func (p *Policy) Enforced() []string {
+	return slices.DeleteFunc(slices.Sorted(maps.Keys(p.rules)), func(id string) bool { return !p.Enforces(id) })
+}
+
 // Commands returns, sorted, the commands that can pass. Upstream grants follow it.
 func (p *Policy) Commands() []string {
 	return slices.DeleteFunc(slices.Sorted(maps.Keys(p.commands)), func(c string) bool {

@@ -1,0 +1,104 @@
+package registry
+
+import (
+	"context"
+	"database/sql"
+	"errors"
+	"io"
+)
+
+const chunkSize = 1 << 20
+
+// ErrInUse means that sandboxes were made from the dataset.
+var ErrInUse = errors.New("the dataset is in use")
+
+// A Dataset records the current version of a named dataset.
+type Dataset struct {
+	Engine, Name, Version string
+	// Manifest is JSON that the registry does not read.
+	Manifest  string
+	CreatedAt int64
+}
+
+const selectDatasets = `SELECT engine, name, version, manifest, created_at FROM datasets `
+
+func (d *Dataset) fields() []any {
+	return []any{&d.Engine, &d.Name, &d.Version, &d.Manifest, &d.CreatedAt}
+}
+
+// PutDataset makes d the current version and releases its held template, as one step.
+func (r *Registry) PutDataset(ctx context.Context, d Dataset, template Database) error {
+	template.Role = RoleTemplate
+	return r.transact(ctx, func(tx *sql.Tx) error {
+		if err := release(ctx, tx, template); err != nil {
+			return err
+		}
+		return exec(ctx, tx, `INSERT INTO datasets VALUES ($1, $2, $3, $4, $5) ON CONFLICT (engine, name)
+			DO UPDATE SET version = excluded.version, manifest = excluded.manifest, created_at = excluded.created_at`,
+			d.Engine, d.Name, d.Version, d.Manifest, d.CreatedAt)
+	})
+}
+
+// Dataset returns a dataset by name.
+func (r *Registry) Dataset(ctx context.Context, engine, name string) (Dataset, error) {
+	return first(ctx, r.reads, (*Dataset).fields, selectDatasets+`WHERE engine = $1 AND name = $2`, engine, name)
+}
+
+// Datasets returns all datasets.
+func (r *Registry) Datasets(ctx context.Context) ([]Dataset, error) {
+	return all(ctx, r.reads, (*Dataset).fields, selectDatasets+`ORDER BY name, engine`)
+}
+
+// DeleteDataset forgets a dataset that no sandbox uses.
+func (r *Registry) DeleteDataset(ctx context.Context, engine, name string) error {
+	return r.transact(ctx, func(tx *sql.Tx) error {
+		if err := change(ctx, tx, `DELETE FROM datasets WHERE engine = $1 AND name = $2`, engine, name); err != nil {
+			return err
+		}
+		used, err := first(ctx, tx, column[bool], `SELECT EXISTS (SELECT 1 FROM sandboxes WHERE engine = $1 AND dataset = $2)`, engine, name)
+		if used {
+			return ErrInUse
+		}
+		return err
+	})
+}
+
+// SaveArchive stores a version's files. A held database of that version must
+// exist, or PruneArchives would take them for leftovers.
+func (r *Registry) SaveArchive(ctx context.Context, version string, archive io.Reader) error {
+	chunk := make([]byte, chunkSize)
+	for seq := 0; ; seq++ {
+		n, err := io.ReadFull(archive, chunk)
+		if errors.Is(err, io.EOF) {
+			return nil
+		}
+		if err != nil && !errors.Is(err, io.ErrUnexpectedEOF) {
+			return err
+		}
+		if err := exec(ctx, r.writes, `INSERT INTO chunks VALUES ($1, $2, $3)`, version, seq, chunk[:n]); err != nil {
+			return err
+		}
+	}
+}
+
+// CopyArchive writes a version's files to w.
+func (r *Registry) CopyArchive(ctx context.Context, version string, w io.Writer) error {
+	for seq := 0; ; seq++ {
+		chunk, err := first(ctx, r.reads, column[[]byte], `SELECT data FROM chunks WHERE version = $1 AND seq = $2`, version, seq)
+		if errors.Is(err, ErrNotFound) && seq > 0 {
+			return nil
+		}
+		if err != nil {
+			return err
+		}
+		if _, err := w.Write(chunk); err != nil {
+			return err
+		}
+	}
+}
+
+// PruneArchives deletes the files of versions that are neither current nor being loaded.
+func (r *Registry) PruneArchives(ctx context.Context) error {
+	return exec(ctx, r.writes, `DELETE FROM chunks WHERE version NOT IN (SELECT version FROM datasets)
+		AND version NOT IN (SELECT version FROM databases WHERE holder <> '')`)
+}

@@ -1,0 +1,47 @@
+package registry
+
+import (
+	"context"
+	"database/sql"
+	"errors"
+)
+
+// ErrQuota means that a write would take a workspace past its quota.
+var ErrQuota = errors.New("the workspace is full")
+
+// A File is a script in a sandbox's workspace.
+type File struct {
+	Path      string
+	Content   []byte
+	UpdatedAt int64
+}
+
+// Files returns a sandbox's whole workspace, which its quota keeps small.
+func (r *Registry) Files(ctx context.Context, sandbox string) ([]File, error) {
+	return all(ctx, r.reads, func(f *File) []any { return []any{&f.Path, &f.Content, &f.UpdatedAt} },
+		`SELECT path, content, updated_at FROM files WHERE sandbox = $1`, sandbox)
+}
+
+// PutFile writes a file, unless the workspace would then have more than maxFiles or maxBytes.
+func (r *Registry) PutFile(ctx context.Context, sandbox string, f File, maxFiles int, maxBytes int64) error {
+	return r.transact(ctx, func(tx *sql.Tx) error {
+		if err := r.lock(ctx, tx, "files "+sandbox); err != nil {
+			return err
+		}
+		full, err := first(ctx, tx, column[bool], `SELECT count(*) >= $3 OR coalesce(sum(length(content)), 0) > $4
+			FROM files WHERE sandbox = $1 AND path <> $2`, sandbox, f.Path, maxFiles, maxBytes-int64(len(f.Content)))
+		if err != nil {
+			return err
+		}
+		if full {
+			return ErrQuota
+		}
+		return exec(ctx, tx, `INSERT INTO files VALUES ($1, $2, $3, $4) ON CONFLICT (sandbox, path)
+			DO UPDATE SET content = excluded.content, updated_at = excluded.updated_at`, sandbox, f.Path, notNull(f.Content), f.UpdatedAt)
+	})
+}
+
+// DeleteFile removes a file.
+func (r *Registry) DeleteFile(ctx context.Context, sandbox, path string) error {
+	return change(ctx, r.writes, `DELETE FROM files WHERE sandbox = $1 AND path = $2`, sandbox, path)
+}

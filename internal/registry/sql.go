@@ -1,0 +1,86 @@
+package registry
+
+import (
+	"context"
+	"database/sql"
+	"errors"
+)
+
+// A querier is a connection pool or a transaction.
+type querier interface {
+	ExecContext(ctx context.Context, query string, args ...any) (sql.Result, error)
+	QueryContext(ctx context.Context, query string, args ...any) (*sql.Rows, error)
+}
+
+func exec(ctx context.Context, q querier, query string, args ...any) error {
+	_, err := q.ExecContext(ctx, query, args...)
+	return err
+}
+
+// change is exec for a statement that must change a row, and otherwise gives ErrNotFound.
+func change(ctx context.Context, q querier, query string, args ...any) error {
+	result, err := q.ExecContext(ctx, query, args...)
+	if err != nil {
+		return err
+	}
+	n, err := result.RowsAffected()
+	if err == nil && n == 0 {
+		return ErrNotFound
+	}
+	return err
+}
+
+// all reads every row into a T; fields says where a T's columns go.
+func all[T any](ctx context.Context, q querier, fields func(*T) []any, query string, args ...any) ([]T, error) {
+	rows, err := q.QueryContext(ctx, query, args...)
+	if err != nil {
+		return nil, err
+	}
+	defer rows.Close()
+	var records []T
+	for rows.Next() {
+		var record T
+		if err := rows.Scan(fields(&record)...); err != nil {
+			return nil, err
+		}
+		records = append(records, record)
+	}
+	return records, rows.Err()
+}
+
+// first is all for a query of at most one row; none gives ErrNotFound.
+func first[T any](ctx context.Context, q querier, fields func(*T) []any, query string, args ...any) (record T, err error) {
+	records, err := all(ctx, q, fields, query, args...)
+	if err != nil {
+		return record, err
+	}
+	if len(records) == 0 {
+		return record, ErrNotFound
+	}
+	return records[0], nil
+}
+
+// column is the fields of a row with one column.
+func column[T any](value *T) []any { return []any{value} }
+
+func (r *Registry) transact(ctx context.Context, f func(tx *sql.Tx) error) error {
+	tx, err := r.writes.BeginTx(ctx, nil)
+	if err != nil {
+		return err
+	}
+	if err := f(tx); err != nil {
+		if undo := tx.Rollback(); undo != nil && !errors.Is(undo, sql.ErrTxDone) {
+			return errors.Join(err, undo)
+		}
+		return err
+	}
+	return tx.Commit()
+}
+
+// lock makes the transactions that name the same subject take turns. Those on a file always do.
+func (r *Registry) lock(ctx context.Context, tx *sql.Tx, subject string) error {
+	if r.shared == nil {
+		return nil
+	}
+	return exec(ctx, tx, `SELECT pg_advisory_xact_lock(hashtext($1))`, "sqlgate "+subject)
+}

@@ -1,0 +1,175 @@
+package sandbox
+
+import (
+	"archive/tar"
+	"bytes"
+	"context"
+	"encoding/json"
+	"errors"
+	"io"
+	"regexp"
+	"time"
+
+	"github.com/google/uuid"
+
+	"github.com/sqlgate/sqlgate/internal/audit"
+	"github.com/sqlgate/sqlgate/internal/dataset"
+	"github.com/sqlgate/sqlgate/internal/registry"
+)
+
+// A Dataset is a named set of files that sandboxes start as a copy of. Its JSON
+// form is the manifest that the registry stores. The zero Dataset is the empty one.
+type Dataset struct {
+	Engine string `json:"-"`
+	Name   string `json:"-"`
+	// Hidden datasets are for grading only.
+	Hidden bool `json:"hidden,omitempty"`
+	// Entries are the archive's files and folders to load, in order; none means all.
+	Entries []string        `json:"entries,omitempty"`
+	Options dataset.Options `json:"options"`
+
+	// The rest is set by AddDataset.
+	Counts    []Count   `json:"counts,omitempty"`
+	Notes     []string  `json:"notes,omitempty"`
+	CreatedAt time.Time `json:"-"`
+
+	version string
+}
+
+var datasetName = regexp.MustCompile(`^[\pL\pN][\pL\pN_.-]{0,62}$`)
+
+// AddDataset loads a tar archive of files as the dataset that d describes, in place
+// of any of that name. Existing sandboxes keep their data until they are reset. A
+// fault in the files is a *dataset.Error or ErrInvalid, and leaves nothing behind.
+func (m *Manager) AddDataset(ctx context.Context, d Dataset, archive io.Reader, progress func(file string, done, total int64)) (Dataset, error) {
+	f, err := m.fleet(d.Engine)
+	if err != nil {
+		return d, err
+	}
+	if !datasetName.MatchString(d.Name) {
+		return d, errorf(ErrInvalid, "a dataset's name is up to 63 letters, digits, dots, dashes and underscores, which %.70q is not", d.Name)
+	}
+	if err := d.Options.Validate(); err != nil {
+		return d, errorf(ErrInvalid, "%v", err)
+	}
+	files, err := m.unpack(archive, d)
+	if err != nil {
+		return d, err
+	}
+	defer files.remove()
+	upstream, err := m.place(ctx, f)
+	if err != nil {
+		return d, err
+	}
+	holder, done := m.beginStep(f)
+	defer done()
+	d.version, d.CreatedAt = uuid.NewString(), time.Now().UTC()
+	template, err := m.load(ctx, f, registry.Database{Upstream: upstream, Holder: holder}, &d, files, progress)
+	if err != nil {
+		m.auditDataset("dataset.failed", d, "")
+		return d, err
+	}
+	ctx, cancel := uninterrupted(ctx)
+	defer cancel()
+	if err := files.save(ctx, m.Registry, d.version); err != nil {
+		return d, err
+	}
+	manifest, err := json.Marshal(d)
+	if err != nil {
+		return d, err
+	}
+	record := registry.Dataset{Engine: d.Engine, Name: d.Name, Version: d.version, Manifest: string(manifest), CreatedAt: d.CreatedAt.UnixMilli()}
+	if err := m.Registry.PutDataset(ctx, record, template); err != nil {
+		return d, m.dropIfLost(ctx, f, template, err)
+	}
+	m.auditDataset("dataset.added", d, "")
+	return d, nil
+}
+
+// AddBuiltin loads the built-in dataset on an engine, unless it has one of that name.
+func (m *Manager) AddBuiltin(ctx context.Context, engine string) error {
+	if _, err := m.Registry.Dataset(ctx, engine, dataset.BuiltinName); !errors.Is(err, registry.ErrNotFound) {
+		return err
+	}
+	var archive bytes.Buffer
+	w := tar.NewWriter(&archive)
+	if err := errors.Join(w.AddFS(dataset.Builtin(engine)), w.Close()); err != nil {
+		return err
+	}
+	_, err := m.AddDataset(ctx, Dataset{Engine: engine, Name: dataset.BuiltinName}, &archive, nil)
+	return err
+}
+
+func fromRecord(record registry.Dataset) (Dataset, error) {
+	d := Dataset{Engine: record.Engine, Name: record.Name, CreatedAt: time.UnixMilli(record.CreatedAt).UTC(), version: record.Version}
+	err := json.Unmarshal([]byte(record.Manifest), &d)
+	return d, err
+}
+
+// Dataset returns a dataset by name.
+func (m *Manager) Dataset(ctx context.Context, engine, name string) (Dataset, error) {
+	if _, err := m.fleet(engine); err != nil {
+		return Dataset{}, err
+	}
+	if !datasetName.MatchString(name) {
+		return Dataset{}, errNoDataset(engine, name)
+	}
+	record, err := m.Registry.Dataset(ctx, engine, name)
+	if errors.Is(err, registry.ErrNotFound) {
+		return Dataset{}, errNoDataset(engine, name)
+	}
+	if err != nil {
+		return Dataset{}, err
+	}
+	return fromRecord(record)
+}
+
+func errNoDataset(engine, name string) error {
+	return errorf(ErrNotFound, "%s has no dataset %.70q; `sqlgate dataset list` shows those it has", engine, name)
+}
+
+// source is Dataset, but the empty name gives the empty dataset.
+func (m *Manager) source(ctx context.Context, engine, name string) (Dataset, error) {
+	if name == "" {
+		return Dataset{}, nil
+	}
+	return m.Dataset(ctx, engine, name)
+}
+
+// Datasets returns all datasets, by name and then engine.
+func (m *Manager) Datasets(ctx context.Context) ([]Dataset, error) {
+	records, err := m.Registry.Datasets(ctx)
+	if err != nil {
+		return nil, err
+	}
+	datasets := make([]Dataset, len(records))
+	for i, record := range records {
+		if datasets[i], err = fromRecord(record); err != nil {
+			return nil, err
+		}
+	}
+	return datasets, nil
+}
+
+// RemoveDataset removes a dataset that no sandbox uses.
+func (m *Manager) RemoveDataset(ctx context.Context, engine, name string) error {
+	d, err := m.Dataset(ctx, engine, name)
+	if err != nil {
+		return err
+	}
+	switch err := m.Registry.DeleteDataset(ctx, engine, name); {
+	case errors.Is(err, registry.ErrNotFound):
+		return errNoDataset(engine, name)
+	case errors.Is(err, registry.ErrInUse):
+		return errorf(ErrConflict, "sandboxes need dataset %q to be reset; delete them first", name)
+	case err != nil:
+		return err
+	}
+	m.auditDataset("dataset.removed", d, "")
+	m.fleets[engine].wakeJanitor()
+	return nil
+}
+
+func (m *Manager) auditDataset(event string, d Dataset, excerpt string) {
+	m.Audit.Record(audit.Entry{Event: event, Engine: d.Engine, Dataset: d.Name, Excerpt: excerpt})
+}

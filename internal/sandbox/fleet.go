@@ -1,0 +1,179 @@
+package sandbox
+
+import (
+	"cmp"
+	"context"
+	"maps"
+	"slices"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"golang.org/x/sync/semaphore"
+	"golang.org/x/sync/singleflight"
+)
+
+const (
+	probePause = 2 * time.Second
+	probeTime  = 5 * time.Second
+	// A few copies at once keep a server busy; more only slow its learners down.
+	concurrentCopies = 4
+	maxWaiting       = 1000
+	maxWait          = 3 * time.Minute
+	// stepTime bounds one copy or drop.
+	stepTime = 5 * time.Minute
+	// embeddedUpstream is the one upstream of an engine that runs inside the gate.
+	embeddedUpstream = "embedded"
+)
+
+// A fleet is one engine's upstreams.
+type fleet struct {
+	Provisioner
+	engine    string
+	embedded  bool
+	copies    *semaphore.Weighted
+	waiting   atomic.Int64
+	templates singleflight.Group
+	wake      chan struct{}
+
+	mu        sync.Mutex
+	upstreams map[string]*upstream // the keys never change
+}
+
+type upstream struct {
+	probed, healthy bool
+	capacity        int
+	// load is the databases at the last count, plus those placed since.
+	load int
+}
+
+func newFleet(name string, e Engine) *fleet {
+	f := &fleet{
+		Provisioner: e.Provisioner, engine: name, embedded: len(e.Upstreams) == 0,
+		copies: semaphore.NewWeighted(concurrentCopies), wake: make(chan struct{}, 1), upstreams: map[string]*upstream{},
+	}
+	for _, name := range e.Upstreams {
+		f.upstreams[name] = &upstream{}
+	}
+	if f.embedded {
+		f.upstreams[embeddedUpstream] = &upstream{}
+	}
+	return f
+}
+
+func (f *fleet) wakeJanitor() {
+	select {
+	case f.wake <- struct{}{}:
+	default:
+	}
+}
+
+// turn waits, within bounds, for the right to make a copy.
+func (f *fleet) turn(ctx context.Context) (done func(), err error) {
+	ctx, cancel := context.WithTimeout(ctx, maxWait)
+	defer cancel()
+	defer f.waiting.Add(-1)
+	if f.waiting.Add(1) > maxWaiting || f.copies.Acquire(ctx, 1) != nil {
+		return nil, errorf(ErrBusy, "the %s server is busy making other sandboxes; try again in a moment", f.engine)
+	}
+	return func() { f.copies.Release(1) }, nil
+}
+
+func (f *fleet) state(name string) upstream {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	if u := f.upstreams[name]; u != nil {
+		return *u
+	}
+	return upstream{}
+}
+
+// probe refreshes the health and load of a fleet's upstreams.
+func (m *Manager) probe(ctx context.Context, f *fleet) {
+	var probes sync.WaitGroup
+	for name := range f.upstreams {
+		probes.Go(func() { m.probeOne(ctx, f, name) })
+	}
+	probes.Wait()
+	m.metrics.health(f)
+	tallies, err := m.Registry.Tallies(ctx, f.engine)
+	if err != nil {
+		return // The janitor reports an unreachable registry.
+	}
+	m.metrics.tally(f, tallies)
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	for name, u := range f.upstreams {
+		u.load = 0
+		for _, t := range tallies {
+			if t.Upstream == name {
+				u.load += t.Count
+			}
+		}
+	}
+}
+
+func (m *Manager) probeOne(ctx context.Context, f *fleet, name string) {
+	limited, cancel := context.WithTimeout(ctx, probeTime)
+	defer cancel()
+	capacity, err := f.Probe(limited, name)
+	most := m.Config().MaxSandboxes
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	u := f.upstreams[name]
+	switch {
+	case err != nil && (u.healthy || !u.probed):
+		m.warn(ctx, "an upstream does not answer", err, "engine", f.engine, "upstream", name)
+	case err == nil && !u.healthy && u.probed:
+		m.Log.Info("an upstream answers again", "engine", f.engine, "upstream", name)
+	}
+	u.probed, u.healthy, u.capacity = true, err == nil, min(cmp.Or(capacity, most), most)
+}
+
+// open returns the upstreams that may get new sandboxes, the one with the most room first.
+func (m *Manager) open(f *fleet) []string {
+	drained := m.Config().Drain
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	names := slices.DeleteFunc(slices.Sorted(maps.Keys(f.upstreams)), func(name string) bool {
+		return !f.upstreams[name].healthy || slices.Contains(drained, name)
+	})
+	room := func(name string) int { return f.upstreams[name].capacity - f.upstreams[name].load }
+	slices.SortStableFunc(names, func(a, b string) int { return room(b) - room(a) })
+	return names
+}
+
+// place chooses the upstream for a new database.
+func (m *Manager) place(ctx context.Context, f *fleet) (string, error) {
+	names := m.open(f)
+	if len(names) == 0 {
+		// A server that has just come back should not have to wait for the next probe.
+		m.probe(context.WithoutCancel(ctx), f)
+		if names = m.open(f); len(names) == 0 {
+			return "", errorf(ErrUnavailable, "no %s server can take a new sandbox right now", f.engine)
+		}
+	}
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	f.upstreams[names[0]].load++
+	return names[0], nil
+}
+
+// Health reports, for each engine, whether any of its upstreams answers.
+func (m *Manager) Health() map[string]bool {
+	health := map[string]bool{}
+	for engine, f := range m.fleets {
+		for name := range f.upstreams {
+			health[engine] = health[engine] || f.state(name).healthy
+		}
+	}
+	return health
+}
+
+// answers probes an upstream now. One that is no longer configured does not answer.
+func (m *Manager) answers(ctx context.Context, f *fleet, name string) bool {
+	if f.upstreams[name] != nil {
+		m.probeOne(context.WithoutCancel(ctx), f, name)
+	}
+	return f.state(name).healthy
+}

@@ -1,0 +1,157 @@
+package sandbox
+
+import (
+	"context"
+	"crypto/hmac"
+	"errors"
+	"strings"
+	"time"
+
+	"github.com/google/uuid"
+
+	"github.com/sqlgate/sqlgate/internal/registry"
+)
+
+func (m *Manager) sandbox(s registry.Sandbox) Sandbox {
+	name := s.Database.Name
+	return Sandbox{
+		ID: s.ID, Learner: s.Learner, Engine: s.Database.Engine, Dataset: s.Dataset, Profile: s.Profile,
+		Password: m.Key.password(name, s.Generation), Token: m.Key.token(name, s.Generation),
+		CreatedAt: time.UnixMilli(s.CreatedAt).UTC(), LastUsed: time.UnixMilli(s.LastUsed).UTC(), ExpiresAt: time.UnixMilli(s.ExpiresAt).UTC(),
+		Storage: s.Storage, Database: m.database(s.Database),
+	}
+}
+
+func expired(s registry.Sandbox) bool { return s.ExpiresAt < time.Now().UnixMilli() }
+
+func errNoSandbox() error { return errorf(ErrNotFound, "there is no such sandbox") }
+
+func orNoSandbox(err error) error {
+	if errors.Is(err, registry.ErrNotFound) {
+		return errNoSandbox()
+	}
+	return err
+}
+
+// alive hides a sandbox that has expired but has not been swept yet.
+func alive(s registry.Sandbox, err error) (registry.Sandbox, error) {
+	if err == nil && expired(s) {
+		err = registry.ErrNotFound
+	}
+	return s, orNoSandbox(err)
+}
+
+func (m *Manager) find(ctx context.Context, id string) (registry.Sandbox, error) {
+	parsed, err := uuid.Parse(id)
+	if err != nil {
+		return registry.Sandbox{}, errorf(ErrInvalid, "a sandbox's id is a UUID, which %.40q is not", id)
+	}
+	return alive(m.Registry.Sandbox(ctx, parsed.String()))
+}
+
+func (m *Manager) findByName(ctx context.Context, name string) (registry.Sandbox, error) {
+	if !isName(name) {
+		return registry.Sandbox{}, errNoSandbox()
+	}
+	return alive(m.Registry.SandboxOn(ctx, name))
+}
+
+// Get returns a sandbox by its id, to show it.
+func (m *Manager) Get(ctx context.Context, id string) (Sandbox, error) {
+	record, err := m.find(ctx, id)
+	if err != nil {
+		return Sandbox{}, err
+	}
+	return m.sandbox(record), nil
+}
+
+// List returns a page of sandboxes, oldest first.
+func (m *Manager) List(ctx context.Context, filter registry.Filter) ([]Sandbox, error) {
+	records, err := m.Registry.Sandboxes(ctx, filter)
+	sandboxes := make([]Sandbox, len(records))
+	for i, record := range records {
+		sandboxes[i] = m.sandbox(record)
+	}
+	return sandboxes, err
+}
+
+// Find returns a sandbox by its user name, to run statements in it: it waits for a
+// reset to end, and first brings the account's rights in line with a changed profile.
+func (m *Manager) Find(ctx context.Context, engine, user string) (Sandbox, error) {
+	record, err := m.settled(ctx, func() (registry.Sandbox, error) { return m.findByName(ctx, user) })
+	if err != nil {
+		return Sandbox{}, err
+	}
+	if record.Database.Engine != engine {
+		return Sandbox{}, errNoSandbox()
+	}
+	f, err := m.fleet(engine)
+	if err != nil {
+		return Sandbox{}, err
+	}
+	if f.upstreams[record.Database.Upstream] == nil {
+		m.Log.Warn("a sandbox is on an upstream that is not configured", "sandbox", record.ID, "upstream", record.Database.Upstream)
+		return Sandbox{}, errorf(ErrUnavailable, "the sandbox's %s server is not available on this gate", engine)
+	}
+	sb := m.sandbox(record)
+	if record.Database.Grants != digest(m.policy(engine, sb.Profile)) {
+		err = m.grant(ctx, f, sb)
+	}
+	return sb, err
+}
+
+// Repair applies a sandbox's upstream password and grants again.
+func (m *Manager) Repair(ctx context.Context, sb Sandbox) error {
+	// A sandbox that was deleted or is being reset must not get its account back.
+	d, err := m.Registry.Database(ctx, sb.Database.Name)
+	if err != nil {
+		return err
+	}
+	if d.Role == registry.RoleTrash || (d.Role == registry.RoleSandbox && d.Holder != "") {
+		return errNoSandbox()
+	}
+	return m.grant(ctx, m.fleets[sb.Engine], sb)
+}
+
+func (m *Manager) grant(ctx context.Context, f *fleet, sb Sandbox) error {
+	policy := m.policy(sb.Engine, sb.Profile)
+	if err := f.Grant(ctx, sb.Database, policy); err != nil {
+		return m.upstreamError(f, err)
+	}
+	return m.Registry.SetGrants(ctx, sb.Database.Name, digest(policy))
+}
+
+// IsAdmin reports whether token is the admin token.
+func (m *Manager) IsAdmin(token string) bool {
+	return hmac.Equal([]byte(token), []byte(m.Key.AdminToken()))
+}
+
+// ByToken returns the sandbox whose token it is, or ErrNotFound.
+func (m *Manager) ByToken(ctx context.Context, token string) (Sandbox, error) {
+	name, _, _ := strings.Cut(strings.TrimPrefix(token, tokenPrefix), "_")
+	record, err := m.findByName(ctx, name)
+	if err != nil {
+		return Sandbox{}, err
+	}
+	if sb := m.sandbox(record); hmac.Equal([]byte(token), []byte(sb.Token)) {
+		return sb, nil
+	}
+	return Sandbox{}, errNoSandbox()
+}
+
+// Size measures a sandbox's storage.
+func (m *Manager) Size(ctx context.Context, sb Sandbox) (int64, error) {
+	if sb.Database.Scratch {
+		return 0, nil
+	}
+	return m.fleets[sb.Engine].Size(ctx, sb.Database)
+}
+
+// Used records that a sandbox is in use, which puts off its expiry, and its storage.
+func (m *Manager) Used(ctx context.Context, sb Sandbox, storage int64) error {
+	if sb.Database.Scratch {
+		return nil
+	}
+	now := time.Now()
+	return m.Registry.Touch(ctx, sb.ID, now.UnixMilli(), now.Add(m.Config().Profile(sb.Profile).Limits.SandboxLife).UnixMilli(), storage)
+}

@@ -1,0 +1,166 @@
+package sandbox
+
+import (
+	"context"
+	"crypto/rand"
+	"errors"
+	"fmt"
+	"log/slog"
+	"maps"
+	"slices"
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/prometheus/client_golang/prometheus"
+
+	"github.com/sqlgate/sqlgate/config"
+	"github.com/sqlgate/sqlgate/internal/audit"
+	"github.com/sqlgate/sqlgate/internal/registry"
+)
+
+// An Engine is one engine as the Manager sees it.
+type Engine struct {
+	Provisioner Provisioner
+	// Upstreams names its servers. An engine with none is embedded.
+	Upstreams []string
+}
+
+// Connections are this gate's open connections.
+type Connections interface {
+	// Evict ends a sandbox's connections.
+	Evict(sandboxID, reason string)
+	// Cancel stops the statement with the key, if it runs here.
+	Cancel(ctx context.Context, key string) bool
+	// Connected returns the password that each connected sandbox logged in with, by id.
+	Connected() map[string]string
+}
+
+// Options are what a Manager is built from.
+type Options struct {
+	Config   func() *config.Config
+	Registry *registry.Registry
+	Key      Key
+	Engines  map[string]Engine
+	// Missing says, for each engine that is not served, why not.
+	Missing map[string]string
+	// TempDir is where datasets are unpacked.
+	TempDir string
+	Audit   *audit.Log
+	Log     *slog.Logger
+	Metrics prometheus.Registerer
+}
+
+// A Manager makes, finds and removes sandboxes and datasets. Any number of them
+// can share a registry.
+type Manager struct {
+	Options
+	id          string
+	fleets      map[string]*fleet
+	metrics     metrics
+	connections Connections
+	running     sync.WaitGroup
+
+	mu    sync.Mutex
+	steps map[string]struct{} // the holders that are at work in this process
+}
+
+// NewManager checks that the key is the registry's and returns a Manager, which needs Start.
+func NewManager(ctx context.Context, options Options) (*Manager, error) {
+	recorded, err := options.Registry.Fact(ctx, "key", options.Key.fingerprint())
+	if err != nil {
+		return nil, fmt.Errorf("registry: %w", err)
+	}
+	if recorded != options.Key.fingerprint() {
+		return nil, errors.New("the registry was made with another master key; restore master.key, or set SQLGATE_MASTER_KEY to that key")
+	}
+	m := &Manager{Options: options, id: rand.Text(), fleets: map[string]*fleet{}, steps: map[string]struct{}{}, metrics: newMetrics(options.Metrics)}
+	for name, e := range options.Engines {
+		m.fleets[name] = newFleet(name, e)
+	}
+	return m, m.Registry.Beat(ctx, m.id, time.Now().UnixMilli())
+}
+
+// Start probes the upstreams, then does the background work until ctx ends:
+// recovery, the warm pool, expiry, and listening to other gates.
+func (m *Manager) Start(ctx context.Context, connections Connections) {
+	m.connections = connections
+	var probes sync.WaitGroup
+	for _, f := range m.fleets {
+		probes.Go(func() { m.probe(ctx, f) })
+	}
+	probes.Wait()
+	for _, f := range m.fleets {
+		m.running.Go(func() { every(ctx, probePause, nil, func() { m.probe(ctx, f) }) })
+		m.running.Go(func() { m.tend(ctx, f) })
+	}
+	m.running.Go(func() { every(ctx, sweepPause, nil, func() { m.expire(ctx) }) })
+	if m.Registry.Shared() {
+		m.running.Go(func() { m.beat(ctx) })
+		m.running.Go(func() { m.listen(ctx) })
+	}
+}
+
+// Wait returns once Start's context has ended and the background work has stopped.
+func (m *Manager) Wait() {
+	m.running.Wait()
+	ctx, cancel := context.WithTimeout(context.Background(), probeTime)
+	defer cancel()
+	m.warn(ctx, "cannot leave the registry", m.Registry.Leave(ctx, m.id))
+}
+
+// every calls f after each pause, or sooner when woken, until ctx ends.
+func every(ctx context.Context, pause time.Duration, wake <-chan struct{}, f func()) {
+	for {
+		select {
+		case <-ctx.Done():
+			return
+		case <-time.After(pause):
+		case <-wake:
+		}
+		f()
+	}
+}
+
+// warn logs a failure of background work, unless the gate is stopping.
+func (m *Manager) warn(ctx context.Context, message string, err error, details ...any) {
+	if err != nil && !errors.Is(ctx.Err(), context.Canceled) {
+		m.Log.Warn(message, append(details, "error", err)...)
+	}
+}
+
+func (m *Manager) fleet(engine string) (*fleet, error) {
+	if f, ok := m.fleets[engine]; ok {
+		return f, nil
+	}
+	if why, ok := m.Missing[engine]; ok {
+		return nil, errorf(ErrUnavailable, "this gate does not serve %s: %s", engine, why)
+	}
+	return nil, errorf(ErrInvalid, "this gate has no engine %.40q; it serves %s", engine, strings.Join(slices.Sorted(maps.Keys(m.fleets)), ", "))
+}
+
+// beginStep returns the holder for one life-cycle step. Once done is called,
+// whatever the step still holds is abandoned, and the janitor settles it.
+func (m *Manager) beginStep(f *fleet) (holder string, done func()) {
+	holder = m.id + "/" + rand.Text()
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	m.steps[holder] = struct{}{}
+	return holder, func() {
+		m.mu.Lock()
+		defer m.mu.Unlock()
+		delete(m.steps, holder)
+		f.wakeJanitor()
+	}
+}
+
+// atWork reports whether a holder's step may still be running. gates are those alive.
+func (m *Manager) atWork(holder string, gates []string) bool {
+	if gate, _, _ := strings.Cut(holder, "/"); gate != m.id {
+		return slices.Contains(gates, gate)
+	}
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	_, running := m.steps[holder]
+	return running
+}
