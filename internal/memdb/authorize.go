@@ -1,6 +1,8 @@
 package memdb
 
 import (
+	"strings"
+
 	"modernc.org/libc"
 	sqlite3 "modernc.org/sqlite/lib"
 
@@ -25,8 +27,13 @@ func authorize(tls *libc.TLS, _ uintptr, action int32, first, second, _, _ uintp
 	case !sqlitetext.PragmaIsSafe(name, second != 0):
 		db.cause = &Error{Kind: DeniedPragma, Message: "not authorized to run PRAGMA " + name}
 		return sqlite3.SQLITE_DENY
-	case second != 0:
+	case second != 0 && !takesName(name):
 		db.configured = true
 	}
 	return sqlite3.SQLITE_OK
+}
+
+// takesName reports whether a pragma's argument names what to look at, as in table_info(t).
+func takesName(pragma string) bool {
+	return strings.HasSuffix(pragma, "info") || strings.HasSuffix(pragma, "_list")
 }

@@ -210,14 +210,22 @@ func TestSnapshot(t *testing.T) {
 		t.Fatal(err)
 	}
 	copied := open(t, image)
-	commits := copied.Commits()
+	revision := func() memdb.Revision {
+		r, err := copied.Revision()
+		if err != nil {
+			t.Fatal(err)
+		}
+		return r
+	}
+	first := revision()
+	expect(t, copied, "PRAGMA table_info(t)", "0")
 	expect(t, copied, "SELECT a || last_insert_rowid() || foreign_keys FROM t, pragma_foreign_keys", "é411")
-	if copied.Commits() != commits || copied.Altered() {
+	if revision() != first || copied.Altered() {
 		t.Error("a read counts as a change")
 	}
 	expect(t, copied, "DELETE FROM t", "")
 	expect(t, copied, "CREATE TEMP TABLE u (a)", "")
-	if copied.Commits() == commits || !copied.Altered() || !db.Altered() {
+	if revision() == first || !copied.Altered() || !db.Altered() {
 		t.Error("a change went unnoticed")
 	}
 	expect(t, db, "SELECT count(*) FROM t", "1")

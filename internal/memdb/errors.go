@@ -1,10 +1,8 @@
 package memdb
 
 import (
-	"fmt"
 	"strings"
 
-	"github.com/dustin/go-humanize"
 	"modernc.org/libc"
 	sqlite3 "modernc.org/sqlite/lib"
 )
@@ -39,11 +37,11 @@ func (db *DB) failure(rc int32) error {
 	}
 	switch rc {
 	case sqlite3.SQLITE_NOMEM:
-		return &Error{OutOfMemory, fmt.Sprintf("out of memory: the memory limit is %s", size(db.limits.Memory))}
+		return &Error{OutOfMemory, "out of memory"}
 	case sqlite3.SQLITE_TOOBIG:
-		return &Error{OutOfMemory, fmt.Sprintf("string or blob too big: the memory limit allows %s for one row", size(db.limits.row()))}
+		return &Error{OutOfMemory, "string or blob too big"}
 	case sqlite3.SQLITE_FULL:
-		return &Error{Full, fmt.Sprintf("database is full: the storage limit is %s; delete rows or drop tables to make room", size(db.limits.Data()))}
+		return &Error{Full, "database is full"}
 	}
 	message := libc.GoString(sqlite3.Xsqlite3_errmsg(db.tls, db.handle))
 	// SQLite has no code for a syntax error, only these three wordings.
@@ -52,5 +50,3 @@ func (db *DB) failure(rc int32) error {
 	}
 	return &Error{Failed, message}
 }
-
-func size(bytes int64) string { return humanize.Bytes(uint64(max(bytes, 0))) }

@@ -9,8 +9,7 @@ import (
 	sqlite3 "modernc.org/sqlite/lib"
 )
 
-// FileHeader is how every SQLite database file begins.
-const FileHeader = "SQLite format 3\x00"
+const fileHeader = "SQLite format 3\x00"
 
 // A snapshot is a database file and then a trailer: last_insert_rowid() in
 // eight bytes, and a byte for each of keptPragmas. A file's length is a
@@ -33,28 +32,37 @@ func (db *DB) File() ([]byte, error) {
 	return append(make([]byte, 0, n+trailerLength), libc.GoBytes(p, n)...), nil
 }
 
+// A Revision differs from an earlier one of the same DB if its Snapshot may.
+type Revision struct {
+	commits uint32
+	trailer [trailerLength]byte
+}
+
+// Revision returns the current Revision.
+func (db *DB) Revision() (Revision, error) {
+	var r Revision
+	sqlite3.Xsqlite3_file_control(db.tls, db.handle, 0, sqlite3.SQLITE_FCNTL_DATA_VERSION, db.scratch)
+	r.commits = *at[uint32](db.scratch)
+	binary.BigEndian.PutUint64(r.trailer[:], uint64(sqlite3.Xsqlite3_last_insert_rowid(db.tls, db.handle)))
+	for i, name := range keptPragmas() {
+		on, err := db.housekeep("PRAGMA " + name)
+		if err != nil {
+			return r, err
+		}
+		r.trailer[word+i] = byte(on)
+	}
+	return r, nil
+}
+
 // Snapshot returns File together with the little of a connection's state that
 // lessons rely on from one statement to the next.
 func (db *DB) Snapshot() ([]byte, error) {
-	image, err := db.File()
+	r, err := db.Revision()
 	if err != nil {
 		return nil, err
 	}
-	image = binary.BigEndian.AppendUint64(image, uint64(sqlite3.Xsqlite3_last_insert_rowid(db.tls, db.handle)))
-	for _, name := range keptPragmas() {
-		on, err := db.housekeep("PRAGMA " + name)
-		if err != nil {
-			return nil, err
-		}
-		image = append(image, byte(on))
-	}
-	return image, nil
-}
-
-// Commits returns a number that changes with every commit to the database.
-func (db *DB) Commits() uint32 {
-	sqlite3.Xsqlite3_file_control(db.tls, db.handle, 0, sqlite3.SQLITE_FCNTL_DATA_VERSION, db.scratch)
-	return *at[uint32](db.scratch)
+	file, err := db.File()
+	return append(file, r.trailer[:]...), err
 }
 
 // Altered reports whether the connection may have temporary objects or changed
@@ -71,7 +79,7 @@ func (db *DB) restore(image []byte) error {
 		file, trailer = image[:len(image)-trailerLength], image[len(image)-trailerLength:]
 	}
 	if len(file) > 0 {
-		if len(file)%smallestPage != 0 || !bytes.HasPrefix(file, []byte(FileHeader)) {
+		if len(file)%smallestPage != 0 || !bytes.HasPrefix(file, []byte(fileHeader)) {
 			return &Error{Failed, "not a SQLite database, or one that was cut short"}
 		}
 		if rc := db.copyPages(file); rc != sqlite3.SQLITE_OK {

@@ -1,0 +1,55 @@
+package sqlite
+
+import (
+	"context"
+	"fmt"
+
+	"github.com/sqlgate/sqlgate/internal/sandbox"
+	"github.com/sqlgate/sqlgate/validator"
+)
+
+// Probe always succeeds: there is no server to ask.
+func (*instance) Probe(context.Context, string) (int, error) { return 0, nil }
+
+// Grant has nothing to do: there are no accounts, and the authorizer is the same under every policy.
+func (*instance) Grant(context.Context, sandbox.Database, *validator.Policy) error { return nil }
+
+func (in *instance) Create(ctx context.Context, db sandbox.Database, template *sandbox.Database, _ *validator.Policy) (err error) {
+	image := []byte{}
+	if template != nil {
+		if image, err = in.template(ctx, template.Name); err != nil {
+			return err
+		}
+	}
+	return in.overwrite(ctx, db.Name, image)
+}
+
+// overwrite saves image, whatever was there. A request that was still running
+// on the old one finds the conflict and runs again.
+func (in *instance) overwrite(ctx context.Context, name string, image []byte) error {
+	const attempts = 10
+	for range attempts {
+		version, err := in.Images.ImageVersion(ctx, name)
+		if err != nil {
+			return err
+		}
+		if stored, err := in.Images.SaveImage(ctx, name, image, version); stored || err != nil {
+			return err
+		}
+	}
+	return fmt.Errorf("save %s: others saved first %d times", name, attempts)
+}
+
+// Drop frees what is cached. The image goes with the database's record.
+func (in *instance) Drop(_ context.Context, db sandbox.Database) error {
+	in.idle.forget(db.Name)
+	in.templates.forget(db.Name)
+	return nil
+}
+
+func (in *instance) Size(ctx context.Context, db sandbox.Database) (int64, error) {
+	if db.Scratch {
+		return 0, nil
+	}
+	return in.Images.ImageSize(ctx, db.Name)
+}
