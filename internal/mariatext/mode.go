@@ -14,7 +14,7 @@ type Mode struct {
 	Version            int
 	ANSIQuotes         bool
 	NoBackslashEscapes bool
-	// Latin1 makes the byte 0xA0 a space, and names Windows-1252 instead of UTF-8.
+	// Latin1 makes the byte 0xA0 a space.
 	Latin1 bool
 }
 

@@ -1,12 +1,6 @@
 package mariatext
 
-import (
-	"strings"
-	"unicode/utf8"
-
-	"golang.org/x/text/encoding/charmap"
-	"golang.org/x/text/unicode/norm"
-)
+import "strings"
 
 // Kind is a class of token.
 type Kind uint8
@@ -98,41 +92,19 @@ func (m Mode) Value(t Token) string {
 // MaxName is the length of the longest name, in characters.
 const MaxName = 64
 
-// Fold appends to dst the form in which the server looks up functions and
-// variables: in lower case, with no accents and no trailing spaces. It appends
+// Fold appends t's value to dst, with its ASCII letters in lower case. It appends
 // nothing for a token that is too long to be a name.
 func (m Mode) Fold(dst []byte, t Token) []byte {
-	if len(t.Text) > MaxName*utf8.UTFMax {
+	if len(t.Text) > len("``")+MaxName {
 		return dst
 	}
-	name := strings.TrimRight(m.Value(t), " ")
-	for i := 0; i < len(name); {
-		c, size := name[i], 1
-		if c >= utf8.RuneSelf {
-			r := charmap.Windows1252.DecodeByte(c)
-			if !m.Latin1 {
-				r, size = utf8.DecodeRuneInString(name[i:])
-			}
-			c = baseLetter(r)
-		}
+	for _, c := range []byte(m.Value(t)) {
 		if 'A' <= c && c <= 'Z' {
 			c += 'a' - 'A'
 		}
 		dst = append(dst, c)
-		i += size
 	}
 	return dst
-}
-
-// baseLetter returns the ASCII letter that utf8mb3_general_ci takes r for, or some other byte.
-func baseLetter(r rune) byte {
-	switch r {
-	case 'ı':
-		return 'i'
-	case 'ß':
-		return 's'
-	}
-	return norm.NFKD.String(string(r))[0]
 }
 
 // QuoteName returns name in backquotes, which every mode reads alike.

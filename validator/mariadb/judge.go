@@ -191,7 +191,7 @@ func (j *judge) option() mariatext.Token {
 
 func (j *judge) hit(rule, subject string) { j.policy.Hit(&j.Verdict, rule, subject) }
 
-// folded holds one name in the form in which the server looks it up.
+// folded holds one name in lower case.
 type folded [mariatext.MaxName]byte
 
 func (j *judge) fold(into *folded, t mariatext.Token) []byte { return j.mode.Fold(into[:0], t) }

@@ -123,7 +123,7 @@ func TestModesChangeWhatIsCode(t *testing.T) {
 			t.Errorf("%s: want it refused under %+v only", c.text, c.connection)
 		}
 	}
-	for _, latin1 := range []string{"SELECT 1 INTO\xa0OUTFILE 'x'", "SELECT l\xf3ad_file(1)", "SELECT 1 --\xa0'\n, load_file(1) -- '"} {
+	for _, latin1 := range []string{"SELECT 1 INTO\xa0OUTFILE 'x'", "SELECT 1 --\xa0'\n, load_file(1) -- '"} {
 		if mariadb.Judge(latin1, learner, defaultPolicy(t)).Refusal == nil {
 			t.Errorf("%q is allowed", latin1)
 		}

@@ -118,12 +118,12 @@ func (j *judge) readVariable() {
 // revealsServer reports whether a variable holds one of the server's paths,
 // addresses or keys. Drivers read many of the others when they connect.
 func revealsServer(variable []byte) bool {
-	return hasSuffix(variable, "dir", "_file", "_path", "_filename", "_basename", "_index", "port", "_address", "_password") &&
-		!hasSuffix(variable, "_hash_index") ||
+	return hasSuffix(variable, "dir", "_file", "_path", "_filename", "_basename", "_port", "_address", "_password") ||
 		bytes.HasPrefix(variable, []byte("ssl_")) || bytes.HasPrefix(variable, []byte("report_")) ||
 		bytes.HasPrefix(variable, []byte("wsrep_")) && string(variable) != "wsrep_on" ||
 		slices.Contains([]string{
-			"hostname", "socket", "log_error", "relay_log", "secure_file_priv", "innodb_undo_directory", "proxy_protocol_networks",
+			"hostname", "port", "socket", "log_error", "log_bin_index", "relay_log", "relay_log_index",
+			"secure_file_priv", "innodb_undo_directory", "proxy_protocol_networks",
 		}, string(variable))
 }
 
