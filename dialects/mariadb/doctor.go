@@ -1,0 +1,77 @@
+package mariadb
+
+import (
+	"context"
+	"fmt"
+	"strings"
+
+	"github.com/sqlgate/sqlgate/internal/engine"
+)
+
+// A check is a condition, in SQL, under which a server has a problem.
+type check struct {
+	when string
+	engine.Problem
+}
+
+func checks() []check {
+	const grantee = `CONCAT("'", REPLACE(CURRENT_USER(), '@', "'@'"), "'")`
+	holds := func(privileges string) string {
+		return "EXISTS (SELECT 1 FROM information_schema.user_privileges WHERE grantee = " + grantee + " AND privilege_type IN (" + privileges + "))"
+	}
+	unsafe := func(when, what, fix string) check {
+		return check{when, engine.Problem{Unsafe: true, What: what, Fix: fix}}
+	}
+	advice := func(when, what, fix string) check { return check{when, engine.Problem{What: what, Fix: fix}} }
+	return []check{
+		unsafe("NOT "+holds("'CREATE USER'"), "The admin cannot make accounts.", "GRANT CREATE USER ON *.* TO <admin>"),
+		unsafe("NOT "+holds("'CONNECTION ADMIN'"), "The admin cannot stop a learner's statement.", "GRANT CONNECTION ADMIN ON *.* TO <admin>"),
+		unsafe("NOT "+holds("'PROCESS'"), "The admin cannot measure storage or find connections.", "GRANT PROCESS ON *.* TO <admin>"),
+		unsafe(`NOT EXISTS (
+			SELECT 1 FROM information_schema.user_privileges WHERE grantee = `+grantee+` AND privilege_type = 'TRIGGER' AND is_grantable = 'YES'
+			UNION SELECT 1 FROM information_schema.schema_privileges
+			WHERE grantee = `+grantee+` AND 'sg0' LIKE table_schema AND privilege_type = 'TRIGGER' AND is_grantable = 'YES')`,
+			"The admin cannot make sandbox databases and grant rights on them.", "GRANT ALL ON `sg%`.* TO <admin> WITH GRANT OPTION"),
+		unsafe(`EXISTS (SELECT 1 FROM information_schema.schema_privileges WHERE grantee LIKE "''@%" OR grantee LIKE "'PUBLIC'@%")`,
+			"Every account has rights on a shared database, such as test.", "Run mariadb-secure-installation, and revoke what is granted to PUBLIC."),
+		unsafe("@@have_symlink = 'YES'", "Any account can write table files outside the data directory, with DATA DIRECTORY.", "Set skip-symbolic-links."),
+		unsafe("NOT @@innodb_file_per_table", "A sandbox's storage cannot be measured.", "Set innodb-file-per-table=ON."),
+		unsafe("@@global.max_session_mem_used > 4 << 30", "Nothing bounds the memory of one connection.",
+			"Set max-session-mem-used=256M and maximum-max-session-mem-used=256M."),
+		unsafe("@@max_prepared_stmt_count < 1000000", "One learner can use up the prepared statements of the whole server.",
+			"Set max-prepared-stmt-count=4294967295; session memory then bounds each connection's."),
+		unsafe("@@global.sql_mode REGEXP 'ORACLE|MSSQL'", "The default sql_mode is one that the gate refuses, so nobody can log in.", "Take ORACLE and MSSQL out of sql-mode."),
+		advice("@@global.tmp_disk_table_size > 64 << 30", "One statement's work tables can fill the disk.", "Set tmp-disk-table-size=1G and maximum-tmp-disk-table-size=1G."),
+		advice("@@innodb_temp_data_file_path NOT LIKE '%:max:%'", "Temporary tables can fill the disk.", "Set innodb-temp-data-file-path=ibtmp1:12M:autoextend:max:4G."),
+		advice("@@log_bin AND NOT @@log_bin_trust_function_creators", "Datasets and lessons cannot create functions or triggers.", "Set log-bin-trust-function-creators=ON."),
+		advice("@@max_connections < 500", "A class can use up the server's connections.", "Set max-connections above the sum of your gates' max_clients."),
+		advice("NOT @@local_infile", "LOAD DATA LOCAL is off.", "Set local-infile=ON."),
+	}
+}
+
+// Inspect implements engine.Inspector.
+func (m *instance) Inspect(ctx context.Context, name string) ([]engine.Problem, error) {
+	u, err := m.upstream(name)
+	if err != nil {
+		return nil, err
+	}
+	var version, account string
+	if err := u.control.QueryRowContext(ctx, "SELECT VERSION(), CURRENT_USER()").Scan(&version, &account); err != nil {
+		return nil, err
+	}
+	if versionNumber(version) < oldestVersion {
+		return []engine.Problem{{Unsafe: true, What: "The server is " + version + ".", Fix: "Use MariaDB 10.6 or later."}}, nil
+	}
+	var problems []engine.Problem
+	for _, c := range checks() {
+		var met bool
+		if err := u.control.QueryRowContext(ctx, "SELECT "+c.when).Scan(&met); err != nil {
+			return nil, fmt.Errorf("checking for %q: %w", c.What, err)
+		}
+		if met {
+			c.Fix = strings.Replace(c.Fix, "<admin>", "'"+strings.Replace(account, "@", "'@'", 1)+"'", 1)
+			problems = append(problems, c.Problem)
+		}
+	}
+	return problems, nil
+}

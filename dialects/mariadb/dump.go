@@ -1,0 +1,150 @@
+package mariadb
+
+import (
+	"strings"
+
+	"github.com/sqlgate/sqlgate/internal/dataset"
+	"github.com/sqlgate/sqlgate/internal/mariatext"
+)
+
+// A dump fits statements written for a whole server into one database and its account.
+type dump struct {
+	source *dataset.Source
+	mode   mariatext.Mode
+	// databases are the names that the script has for its own, and tables those it has created.
+	databases, tables map[string]bool
+}
+
+func newDump(source *dataset.Source) *dump {
+	return &dump{source: source, databases: map[string]bool{}, tables: map[string]bool{}}
+}
+
+// adapt returns the statement to run in place of text, or "" for none.
+func (d *dump) adapt(text string) string {
+	l := mariatext.NewLexer(text, d.mode)
+	verb := l.Next()
+	var head mariatext.Create
+	if verb.IsAny("CREATE", "ALTER", "DROP") {
+		head = l.ReadCreate()
+	}
+	switch {
+	case verb.Is("USE"), head.Object.IsAny("DATABASE", "SCHEMA"):
+		return d.databaseOptions(verb, l)
+	case verb.IsAny("GRANT", "REVOKE", "FLUSH"):
+		d.source.Dropped(strings.ToUpper(verb.Text) + " statement")
+		return ""
+	case head.Object.IsAny("USER", "ROLE", "EVENT"):
+		d.source.Dropped(strings.ToUpper(verb.Text+" "+head.Object.Text) + " statement")
+		return ""
+	case verb.Is("SET") && setsServer(l):
+		d.source.Dropped("server setting")
+		return ""
+	case verb.Is("CREATE") && head.Object.IsAny("TABLE", "VIEW"):
+		name := objectName(&l)
+		if l.AcceptSymbol('.') {
+			name = l.Next()
+		}
+		d.tables[d.mode.Value(name)] = true
+	}
+	if head.DefinerEnd > 0 {
+		d.source.Dropped("DEFINER clause")
+		text = text[:head.DefinerStart] + text[head.DefinerEnd:]
+	}
+	return d.localize(text)
+}
+
+func objectName(l *mariatext.Lexer) mariatext.Token {
+	if l.Accept("IF") {
+		l.Accept("NOT")
+		l.Accept("EXISTS")
+	}
+	return l.Next()
+}
+
+// databaseOptions keeps, of a statement about the script's database, only its character set and collation.
+func (d *dump) databaseOptions(verb mariatext.Token, l mariatext.Lexer) string {
+	if !verb.Is("ALTER") || !l.Peek().IsAny("DEFAULT", "CHARACTER", "CHARSET", "COLLATE", "COMMENT") {
+		name := d.mode.Value(objectName(&l))
+		d.databases[name] = true
+		d.source.Note("database %s is each sandbox's own", name)
+	}
+	options := ""
+	for t := l.Next(); !t.EndsStatement(); t = l.Next() {
+		options += " " + t.Text
+	}
+	if options == "" {
+		return ""
+	}
+	return d.localize("ALTER DATABASE" + options)
+}
+
+// setsServer reports whether a SET starts with something that only an administrator can set.
+func setsServer(l mariatext.Lexer) bool {
+	for t := l.Next(); !t.EndsStatement() && !t.IsSymbol('=') && t.Kind != mariatext.UserVariable; t = l.Next() {
+		switch strings.ToLower(t.Text) {
+		case "global", "sql_log_bin", "password", "role":
+			return true
+		}
+	}
+	return false
+}
+
+// localize takes the script's database off qualified names, and replaces the
+// default collation of MySQL 8, which older MariaDB servers lack.
+func (d *dump) localize(text string) string {
+	const theirs, ours = "utf8mb4_0900_ai_ci", "utf8mb4_unicode_520_ci"
+	var out strings.Builder
+	var before mariatext.Token
+	copied := 0
+	l := mariatext.NewLexer(text, d.mode)
+	for t := l.Next(); t.Kind != mariatext.End; before, t = t, l.Next() {
+		switch {
+		case !t.IsName():
+		case strings.EqualFold(t.Text, theirs):
+			d.source.Note("collation %s became %s", theirs, ours)
+			out.WriteString(text[copied:t.Offset] + ours)
+			copied = t.End()
+		case d.qualifies(before, t, l):
+			out.WriteString(text[copied:t.Offset])
+			l.Next()
+			name := l.Next() // which may be a keyword, now that no dot is before it
+			out.WriteString(mariatext.QuoteName(d.mode.Value(name)))
+			t, copied = name, name.End()
+		}
+	}
+	if copied == 0 {
+		return text
+	}
+	return out.String() + text[copied:]
+}
+
+// qualifies reports whether t is the script's database before the name of something
+// in it. A table may be called like its database, and then only the place tells.
+func (d *dump) qualifies(before, t mariatext.Token, l mariatext.Lexer) bool {
+	name := d.mode.Value(t)
+	if !d.databases[name] || before.IsSymbol('.') || !l.AcceptSymbol('.') {
+		return false
+	}
+	member := l.Next()
+	if !member.IsName() {
+		return false
+	}
+	next := l.Next()
+	return !d.tables[name] || next.IsSymbol('.') || next.IsSymbol('(') ||
+		before.IsAny("TABLE", "VIEW", "TRIGGER", "EXISTS") ||
+		d.tables[d.mode.Value(member)] && before.IsAny("FROM", "JOIN", "INTO", "UPDATE", "ON", "TABLES", "REFERENCES")
+}
+
+// dataFile finds, in a LOAD DATA, where "[LOCAL] INFILE 'path'" starts, and the path.
+func (d *dump) dataFile(text string) (start int, path mariatext.Token, ok bool) {
+	l := mariatext.NewLexer(text, d.mode)
+	if !l.Accept("LOAD") || !l.Accept("DATA", "XML") {
+		return 0, path, false
+	}
+	l.Accept("LOW_PRIORITY", "CONCURRENT")
+	start = l.Peek().Offset
+	l.Accept("LOCAL")
+	ok = l.Accept("INFILE")
+	path = l.Next()
+	return start, path, ok && path.Kind == mariatext.String
+}

@@ -1,0 +1,75 @@
+// Package mariadb serves MariaDB sandboxes. Each is a user and a database of the same name.
+package mariadb
+
+import (
+	"errors"
+	"fmt"
+	"net"
+	"net/url"
+	"strconv"
+	"sync/atomic"
+
+	"github.com/sqlgate/sqlgate/config"
+	"github.com/sqlgate/sqlgate/internal/engine"
+	rules "github.com/sqlgate/sqlgate/validator/mariadb"
+)
+
+const defaultPort = 13306
+
+// Engine returns the definition of the MariaDB engine.
+func Engine() engine.Definition {
+	return engine.Definition{
+		Engine:     config.Engine{Rules: rules.Table(), Schemes: []string{"mysql", "mariadb"}, Port: defaultPort},
+		Check:      rules.Check,
+		Order:      order,
+		Launch:     launchServer,
+		Open:       open,
+		Connection: connection,
+	}
+}
+
+type instance struct {
+	config    func() *config.Config
+	upstreams map[string]*upstream
+	// version is that of the upstream last seen. A client is greeted before it says
+	// who it is, and so before its own upstream is known.
+	version atomic.Pointer[string]
+}
+
+func open(options engine.Options) (engine.Instance, error) {
+	m := &instance{config: options.Config, upstreams: map[string]*upstream{}}
+	m.version.Store(new("5.5.5-10.11.0-MariaDB"))
+	for _, given := range options.Upstreams {
+		u, err := openUpstream(given.URL)
+		if err != nil {
+			return nil, errors.Join(fmt.Errorf("upstream %s: %w", given.Name, err), m.Close())
+		}
+		m.upstreams[given.Name] = u
+	}
+	return m, nil
+}
+
+func (m *instance) upstream(name string) (*upstream, error) {
+	if u, ok := m.upstreams[name]; ok {
+		return u, nil
+	}
+	return nil, fmt.Errorf("upstream %q is not configured", name)
+}
+
+func (m *instance) Close() error {
+	var err error
+	for _, u := range m.upstreams {
+		err = errors.Join(err, u.close())
+	}
+	return err
+}
+
+func connection(login engine.Login) engine.Connection {
+	port := strconv.Itoa(login.Port)
+	dsn := url.URL{Scheme: "mysql", User: url.UserPassword(login.Name, login.Password), Host: net.JoinHostPort(login.Host, port), Path: login.Name}
+	command := fmt.Sprintf("mariadb -h %s -P %s -u %s -p%s %[3]s", login.Host, port, login.Name, login.Password)
+	if login.TLS {
+		command += " --ssl"
+	}
+	return engine.Connection{DSN: dsn.String(), Command: command, Database: login.Name}
+}

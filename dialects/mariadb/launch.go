@@ -1,0 +1,93 @@
+package mariadb
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"net/url"
+	"os"
+	"path/filepath"
+
+	"github.com/sqlgate/sqlgate/internal/launch"
+)
+
+const (
+	howToGet  = "run make tools, or install the mariadb-server package"
+	adminName = "sqlgate"
+	// The redo log is written out in full when it is made, and the default is 96 MB.
+	redoLogSize = "--innodb-log-file-size=32M"
+)
+
+// hardening is what doctor looks for on other servers. The maxima hold even if the validator is passed.
+func hardening() []string {
+	return []string{
+		"--skip-symbolic-links", "--skip-name-resolve", "--event-scheduler=DISABLED",
+		"--max-session-mem-used=256M", "--maximum-max-session-mem-used=256M",
+		"--maximum-sort-buffer-size=16M", "--maximum-join-buffer-size=16M", "--maximum-max-heap-table-size=16M",
+		"--tmp-disk-table-size=1G", "--maximum-tmp-disk-table-size=1G",
+		"--innodb-temp-data-file-path=ibtmp1:12M:autoextend:max:4G",
+		// The count is the whole server's, so one learner could use it up. Session memory bounds each.
+		"--max-prepared-stmt-count=4294967295",
+	}
+}
+
+func launchServer(ctx context.Context, place launch.Place, password string) (*url.URL, *launch.Process, error) {
+	program, err := launch.Find("mariadbd", howToGet)
+	if err != nil {
+		return nil, nil, err
+	}
+	data := filepath.Join(place.Dir, "data")
+	if err := install(ctx, place, data); err != nil {
+		return nil, nil, err
+	}
+	setup, err := place.WriteFile("admin.sql", fmt.Appendf(nil,
+		"CREATE OR REPLACE USER %s@localhost IDENTIFIED BY PASSWORD '%s';\nGRANT ALL ON *.* TO %[1]s@localhost WITH GRANT OPTION;\n",
+		adminName, passwordHash(password)))
+	if err != nil {
+		return nil, nil, err
+	}
+	socket := filepath.Join(place.SocketDir, "mariadb.sock")
+	address := &url.URL{
+		Scheme: "mysql", User: url.UserPassword(adminName, password), Host: "localhost",
+		Path: "/", RawQuery: url.Values{"socket": {socket}}.Encode(),
+	}
+	process, err := place.Start(ctx, launch.Spec{
+		Path: program,
+		Args: append([]string{
+			"--no-defaults", "--datadir=" + data, "--socket=" + socket, "--skip-networking", "--init-file=" + setup,
+			"--tmpdir=" + place.Dir, "--secure-file-priv=" + place.SocketDir, redoLogSize,
+			"--character-set-server=utf8mb4", "--max-connections=10000", "--log-warnings=1",
+		}, hardening()...),
+		Ready: func(ctx context.Context) error {
+			u, err := openUpstream(address)
+			if err != nil {
+				return err
+			}
+			return errors.Join(u.control.PingContext(ctx), u.close())
+		},
+	})
+	return address, process, err
+}
+
+// install makes the data directory under another name, so that it is whole if it is there.
+func install(ctx context.Context, place launch.Place, data string) error {
+	if _, err := os.Stat(data); !errors.Is(err, fs.ErrNotExist) {
+		return err
+	}
+	program, err := launch.Find("mariadb-install-db", howToGet)
+	if err != nil {
+		return err
+	}
+	unfinished := data + ".new"
+	if err := os.RemoveAll(unfinished); err != nil {
+		return err
+	}
+	// The script splits its arguments at spaces, which a path from the working directory does not have.
+	err = place.Run(ctx, program, "--no-defaults", "--datadir=./"+filepath.Base(unfinished), "--tmpdir=.",
+		"--skip-test-db", "--skip-name-resolve", redoLogSize)
+	if err != nil {
+		return err
+	}
+	return os.Rename(unfinished, data)
+}

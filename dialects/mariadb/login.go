@@ -1,0 +1,143 @@
+package mariadb
+
+import (
+	"context"
+	"crypto/rand"
+	"crypto/subtle"
+	"errors"
+	"fmt"
+	mathrand "math/rand/v2"
+
+	"github.com/sqlgate/sqlgate/proxy"
+)
+
+// firstGateID is the lowest connection id that the gate gives out. It is far above
+// an upstream's own, so KILL can take either, and ids stay positive as 32-bit integers.
+const firstGateID = 1 << 30
+
+// Serve logs a client in, connects it to its own account and relays its commands.
+func (m *instance) Serve(ctx context.Context, c *proxy.Client) error {
+	s := &session{engine: m, front: c, client: peer{Conn: c.Conn}}
+	err := s.logIn(ctx)
+	if err == nil {
+		err = s.relay(ctx)
+	}
+	if denial, ok := errors.AsType[*proxy.Denial](err); ok {
+		s.client.put(errorFor(denial).encode())
+	} else if refusal, ok := errors.AsType[*serverError](err); ok {
+		s.client.put(refusal.encode())
+	}
+	return err
+}
+
+func (s *session) logIn(ctx context.Context) error {
+	s.greeting = greeting{
+		version: *s.engine.version.Load(),
+		id:      firstGateID + mathrand.Uint32N(firstGateID),
+		salt:    []byte(rand.Text()[:saltSize]),
+		caps:    capsLogin | capsRelayed | capConnectAttrs | capLongAuthData,
+	}
+	if s.front.OffersTLS() {
+		s.greeting.caps |= capTLS
+	}
+	s.client.put(s.greeting.encode())
+	h, err := s.readHello(ctx)
+	if err != nil {
+		return &serverError{codeBadHandshake, "08S01", "Bad handshake"}
+	}
+	var denial *proxy.Denial
+	if s.Session, denial = s.front.Login(ctx, h.user, s.proves(h)); denial != nil {
+		if denial.Kind == proxy.WrongPassword {
+			return accessDenied(h)
+		}
+		return denial
+	}
+	if own := s.Sandbox.Database.Name; h.database != "" && h.database != own {
+		return &serverError{codeDatabaseDenied, "42000", fmt.Sprintf(
+			"Access denied to database '%.64s'. Your database is called %s: connect to that, or name none.", h.database, own)}
+	}
+	return s.connect(ctx, h)
+}
+
+func (s *session) readHello(ctx context.Context) (hello, error) {
+	packet, err := s.client.next()
+	if err != nil {
+		return hello{}, err
+	}
+	h, err := decodeHello(packet)
+	if err == nil && len(packet) == helloPrefix && h.caps.has(capTLS) {
+		if err = s.front.StartTLS(ctx); err == nil {
+			packet, err = s.client.next()
+		}
+		if err == nil {
+			h, err = decodeHello(packet)
+		}
+	}
+	if err != nil {
+		return hello{}, err
+	}
+	return h, s.switchToNative(&h)
+}
+
+// switchToNative asks again if the client began with another plugin, as MySQL's own does.
+func (s *session) switchToNative(h *hello) error {
+	if h.plugin == "" || h.plugin == nativePassword {
+		return nil
+	}
+	s.client.put(fmt.Appendf([]byte{markEOF}, "%s\x00%s\x00", nativePassword, s.greeting.salt))
+	proof, err := s.client.next()
+	h.proof = append(h.proof[:0], proof...)
+	return err
+}
+
+func (s *session) proves(h hello) func(password string) bool {
+	return func(password string) bool {
+		return subtle.ConstantTimeCompare(h.proof, scramble(password, s.greeting.salt)) == 1
+	}
+}
+
+func (s *session) connect(ctx context.Context, h hello) (err error) {
+	db := s.Sandbox.Database
+	if s.upstream, err = s.engine.upstream(db.Upstream); err != nil {
+		return s.Unavailable(err)
+	}
+	s.server, err = s.upstream.dial(ctx, db, h)
+	if e, ok := errors.AsType[*serverError](err); ok && (e.code == codeAccessDenied || e.code == codeDatabaseDenied) {
+		if err = s.Repair(ctx); err == nil {
+			s.server, err = s.upstream.dial(ctx, db, h)
+		}
+	}
+	if err != nil {
+		return s.Unavailable(err)
+	}
+	s.multiStatements = h.caps.has(capMultiStatements)
+	s.reading.Database, s.reading.Version = db.Name, versionNumber(s.server.server.version)
+	// The handshake's collation and the server's own defaults both count.
+	denial, err := s.readSettings()
+	if err != nil {
+		denial = s.Unavailable(err)
+	}
+	if denial != nil {
+		return errors.Join(denial, s.server.Close())
+	}
+	s.acceptKills()
+	s.client.put(s.server.welcome)
+	return nil
+}
+
+// changeUser serves pools that reset a connection by logging in on it again.
+func (s *session) changeUser(argument []byte) error {
+	d := decoder{rest: argument}
+	h := hello{user: d.cstring()}
+	h.proof = append(h.proof, d.bytes(d.fixed(1))...)
+	d.cstring() // the database
+	d.bytes(2)  // the collation
+	h.plugin = d.cstring()
+	if err := s.switchToNative(&h); err != nil {
+		return err
+	}
+	if h.user != s.Sandbox.Database.Name || !s.proves(h)(s.Sandbox.Password) {
+		return s.fail(accessDenied(h))
+	}
+	return s.reset()
+}

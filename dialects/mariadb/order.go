@@ -1,0 +1,77 @@
+package mariadb
+
+import (
+	"fmt"
+	"strconv"
+	"strings"
+
+	"github.com/sqlgate/sqlgate/internal/mariatext"
+	"github.com/sqlgate/sqlgate/internal/query"
+)
+
+// order says how the last statement of a script sorts its result, which has so many columns.
+func order(text string, columns int) query.Order {
+	statements, err := split(text)
+	if err != nil || len(statements) == 0 {
+		return query.Order{}
+	}
+	last := statements[len(statements)-1]
+	keysEnd, offset, known := sortClause(last)
+	if keysEnd == 0 || !known {
+		return query.Order{Sorted: keysEnd > 0}
+	}
+	rewrite := func(direction string) string {
+		var script strings.Builder
+		for _, earlier := range statements[:len(statements)-1] {
+			script.WriteString(earlier + "\n;\n")
+		}
+		script.WriteString(last[:keysEnd])
+		for column := range columns {
+			fmt.Fprintf(&script, ", %d %s", column+1, direction)
+		}
+		return script.String()
+	}
+	return query.Order{Sorted: true, Ascending: rewrite("ASC"), Descending: rewrite("DESC"), Offset: offset}
+}
+
+// sortClause finds where the keys of a query's outermost ORDER BY end, or 0 if it
+// has none, and how many rows it skips. That is not known if it is not a number.
+func sortClause(statement string) (keysEnd, offset int, known bool) {
+	l := mariatext.NewLexer(statement, mariatext.Mode{})
+	if first := l.Peek(); !first.IsAny("SELECT", "WITH", "VALUES") && !first.IsSymbol('(') {
+		return 0, 0, false
+	}
+	depth, inKeys := 0, false
+	for t := l.Next(); t.Kind != mariatext.End; t = l.Next() {
+		switch {
+		case t.IsSymbol('('):
+			depth++
+		case t.IsSymbol(')'):
+			depth--
+		case depth > 0:
+		case t.Is("ORDER") && l.Accept("BY"):
+			inKeys = true
+		case inKeys && t.IsAny("LIMIT", "OFFSET", "FETCH", "FOR", "LOCK", "INTO"):
+			offset, known = skipped(t, l)
+			return keysEnd, offset, known
+		}
+		if inKeys {
+			keysEnd = t.End()
+		}
+	}
+	return keysEnd, 0, true
+}
+
+// skipped reads the offset in "LIMIT o, n", "LIMIT n OFFSET o" or "OFFSET o ROWS".
+func skipped(keyword mariatext.Token, l mariatext.Lexer) (offset int, known bool) {
+	number := l.Next()
+	switch {
+	case keyword.Is("OFFSET"), keyword.Is("LIMIT") && l.AcceptSymbol(','):
+	case keyword.Is("LIMIT") && l.Accept("OFFSET"):
+		number = l.Next()
+	default:
+		return 0, true
+	}
+	offset, err := strconv.Atoi(number.Text)
+	return offset, err == nil
+}

@@ -1,0 +1,160 @@
+package mariadb
+
+import (
+	"context"
+	"crypto/sha1"
+	"database/sql"
+	_ "embed"
+	"fmt"
+	"strings"
+
+	"github.com/sqlgate/sqlgate/internal/sandbox"
+	"github.com/sqlgate/sqlgate/validator"
+)
+
+// A database's name goes into SQL unquoted: it has only letters and digits. That
+// also keeps out "_", which is a wildcard in a GRANT.
+
+// oldestVersion is the first with all of capsRelayed.
+const oldestVersion = 100600
+
+//go:embed size.sql
+var sizeQuery string
+
+// Probe implements sandbox.Provisioner.
+func (m *instance) Probe(ctx context.Context, name string) (int, error) {
+	u, err := m.upstream(name)
+	if err != nil {
+		return 0, err
+	}
+	var version string
+	if err := u.control.QueryRowContext(ctx, "SELECT VERSION()").Scan(&version); err != nil {
+		return 0, err
+	}
+	if versionNumber(version) < oldestVersion {
+		return 0, fmt.Errorf("the server is %s, and MariaDB 10.6 or later is needed", version)
+	}
+	if strings.HasPrefix(version, "10.") { // as these servers do, for clients that read "10" as older than "5"
+		version = "5.5.5-" + version
+	}
+	m.version.Store(&version)
+	return 0, nil
+}
+
+// asAdmin runs work on one of the admin's connections to a database's upstream.
+func (m *instance) asAdmin(ctx context.Context, db sandbox.Database, work func(*admin) error) error {
+	u, err := m.upstream(db.Upstream)
+	if err != nil {
+		return err
+	}
+	conn, err := u.admin.Conn(ctx)
+	if err != nil {
+		return err
+	}
+	defer conn.Close()
+	return work(&admin{u, conn})
+}
+
+type admin struct {
+	upstream *upstream
+	conn     *sql.Conn
+}
+
+func (a *admin) exec(ctx context.Context, statements ...string) error {
+	for _, statement := range statements {
+		if _, err := a.conn.ExecContext(ctx, statement); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// Create implements sandbox.Provisioner.
+func (m *instance) Create(ctx context.Context, db sandbox.Database, template *sandbox.Database, policy *validator.Policy) error {
+	return m.asAdmin(ctx, db, func(a *admin) error {
+		if err := a.exec(ctx, "CREATE DATABASE "+db.Name); err != nil {
+			return err
+		}
+		if template == nil {
+			return a.grant(ctx, db, rightsUnder(policy))
+		}
+		source, err := a.read(ctx, template.Name)
+		if err != nil {
+			return err
+		}
+		if err := a.copyTables(ctx, source, db.Name); err != nil {
+			return err
+		}
+		programs, err := a.upstream.programs(ctx, *template, source, db.Name)
+		if err != nil {
+			return err
+		}
+		return a.finish(ctx, db, source.collation, programs, policy)
+	})
+}
+
+// Grant implements sandbox.Provisioner.
+func (m *instance) Grant(ctx context.Context, db sandbox.Database, policy *validator.Policy) error {
+	return m.asAdmin(ctx, db, func(a *admin) error {
+		triggers, err := a.list(ctx, listTriggers, db.Name)
+		if err != nil {
+			return err
+		}
+		r := rightsUnder(policy)
+		r.triggers = r.triggers || len(triggers) > 0
+		return a.grant(ctx, db, r)
+	})
+}
+
+// rights are those that differ between accounts. A trigger fires only if its
+// definer may create triggers, so a dataset that has any brings that right along.
+type rights struct{ routines, triggers bool }
+
+func rightsUnder(policy *validator.Policy) rights {
+	return rights{
+		routines: !policy.Enforces("mariadb.create_function") || !policy.Enforces("mariadb.create_procedure"),
+		triggers: !policy.Enforces("mariadb.create_trigger"),
+	}
+}
+
+func (a *admin) grant(ctx context.Context, db sandbox.Database, r rights) error {
+	list := "SELECT, INSERT, UPDATE, DELETE, DELETE HISTORY, CREATE, DROP, ALTER, INDEX, REFERENCES, " +
+		"CREATE VIEW, SHOW VIEW, CREATE TEMPORARY TABLES, LOCK TABLES, EXECUTE"
+	if r.routines {
+		list += ", CREATE ROUTINE, ALTER ROUTINE"
+	}
+	if r.triggers {
+		list += ", TRIGGER"
+	}
+	identity := fmt.Sprintf("%s IDENTIFIED BY PASSWORD '%s'", db.Name, passwordHash(db.Password))
+	return a.exec(ctx,
+		"CREATE USER IF NOT EXISTS "+identity,
+		"ALTER USER "+identity,
+		"REVOKE ALL PRIVILEGES, GRANT OPTION FROM "+db.Name,
+		fmt.Sprintf("GRANT %s ON %s.* TO %[2]s", list, db.Name))
+}
+
+// passwordHash is what the server stores. Sending it keeps the password out of the server's logs.
+func passwordHash(password string) string {
+	once := sha1.Sum([]byte(password))
+	return fmt.Sprintf("*%X", sha1.Sum(once[:]))
+}
+
+// Drop implements sandbox.Provisioner.
+func (m *instance) Drop(ctx context.Context, db sandbox.Database) error {
+	return m.asAdmin(ctx, db, func(a *admin) error {
+		// An open transaction would block DROP DATABASE.
+		return a.exec(ctx, "DROP USER IF EXISTS "+db.Name, "KILL USER "+db.Name,
+			"DROP DATABASE IF EXISTS "+db.Name, "DROP DATABASE IF EXISTS "+leftovers(db))
+	})
+}
+
+// Size implements sandbox.Provisioner.
+func (m *instance) Size(ctx context.Context, db sandbox.Database) (size int64, err error) {
+	u, err := m.upstream(db.Upstream)
+	if err != nil {
+		return 0, err
+	}
+	err = u.control.QueryRowContext(ctx, sizeQuery, db.Name, db.Name, db.Name, db.Name, db.Name).Scan(&size)
+	return size, err
+}

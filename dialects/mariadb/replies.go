@@ -1,0 +1,205 @@
+package mariadb
+
+import (
+	"io"
+
+	"github.com/sqlgate/sqlgate/proxy"
+)
+
+// The functions here relay a reply up to its last packet, which they return
+// unsent, for the caller to amend or replace. It is valid until the next read.
+
+// outcome relays the results of a query or an execute.
+func (s *session) outcome(rereads bool) ([]byte, error) {
+	for {
+		last, err := s.result()
+		switch {
+		case err != nil:
+			return nil, err
+		case !isError(last) && decodeEnding(last).status&statusMoreResults != 0:
+			s.forward(last)
+		case rereads:
+			return s.follow(last)
+		default:
+			return last, nil
+		}
+	}
+}
+
+func (s *session) result() ([]byte, error) {
+	_, first, err := s.server.peekFrame()
+	switch {
+	case err != nil:
+		return nil, err
+	case first == markOK, first == markError:
+		return s.server.next()
+	case first == markFile:
+		return s.file()
+	case s.server.caps.has(capDeprecateEOF):
+		// Nothing parts the column count, the definitions and the rows, and none starts like an EOF.
+		return s.rows()
+	}
+	eof, err := s.rows()
+	if err != nil || isError(eof) || decodeEnding(eof).status&statusCursorExists != 0 {
+		return eof, err
+	}
+	s.forward(eof)
+	return s.rows()
+}
+
+// file relays the server's request for a file on the client's disk, and the answer.
+func (s *session) file() ([]byte, error) {
+	request, err := s.server.next()
+	if err != nil {
+		return nil, err
+	}
+	if s.dropped != nil { // the client will never be asked
+		s.server.put(nil)
+		err = s.server.Out.Flush()
+	} else {
+		s.client.put(request)
+		err = s.passFile()
+	}
+	if err != nil {
+		return nil, err
+	}
+	return s.server.next()
+}
+
+// rows relays packets up to an EOF or an error, looking at nothing but their headers.
+func (s *session) rows() ([]byte, error) {
+	for {
+		if err := s.passBuffered(); err != nil {
+			return nil, err
+		}
+		length, first, err := s.server.peekFrame()
+		switch {
+		case err != nil:
+			return nil, err
+		case endsRows(length, first):
+			return s.server.next()
+		case headerSize+length > len(s.server.In.Buffered()):
+			if err := s.passPacket(); err != nil {
+				return nil, err
+			}
+		}
+	}
+}
+
+// passBuffered renumbers, in place, the whole rows that have been read, and relays them in one copy.
+func (s *session) passBuffered() error {
+	buffered, seq, n := s.server.In.Buffered(), s.client.seq, 0
+	for rest := buffered; len(rest) >= headerSize; rest = buffered[n:] {
+		size := headerSize + frameLength(rest)
+		if size > len(rest) || size > headerSize && rest[headerSize] >= markEOF {
+			break
+		}
+		rest[headerSize-1] = seq
+		seq++
+		n += size
+	}
+	if n == 0 {
+		return nil
+	}
+	if s.fits(n) {
+		s.client.seq = seq
+		return s.server.In.CopyTo(s.client.Out, n)
+	}
+	return s.server.In.Discard(n)
+}
+
+// passPacket streams one packet. The limit on results can act only between packets.
+func (s *session) passPacket() error {
+	for first := true; ; first = false {
+		length, err := s.server.nextHeader()
+		if err != nil {
+			return err
+		}
+		if fits := s.fits(headerSize + length); first {
+			s.torn = fits
+		}
+		to := io.Discard
+		if s.torn {
+			s.client.putHeader(length)
+			to = s.client.Out
+		}
+		if err := s.server.In.CopyTo(to, length); err != nil {
+			return err
+		}
+		if length < maxFrame {
+			s.torn = false
+			return nil
+		}
+	}
+}
+
+// fits counts n more bytes of the reply, and reports whether they may be relayed.
+func (s *session) fits(n int) bool {
+	if s.dropped == nil {
+		s.dropped = s.Count(n)
+	}
+	return s.dropped == nil
+}
+
+func (s *session) forward(packet []byte) {
+	if s.fits(headerSize + len(packet)) {
+		s.client.put(packet)
+	}
+}
+
+// definitions relays the reply to a prepare. The id is 0 if it failed.
+func (s *session) definitions() (id uint32, last []byte, err error) {
+	if last, err = s.server.next(); err != nil || isError(last) {
+		return 0, last, err
+	}
+	d := decoder{rest: last}
+	d.bytes(1)
+	id = uint32(d.fixed(4))
+	var following uint64
+	for range 2 { // the counts of columns and of parameters
+		n := d.fixed(2)
+		if following += n; n > 0 && !s.server.caps.has(capDeprecateEOF) {
+			following++
+		}
+	}
+	s.client.put(last)
+	for range following {
+		if last, err = s.server.next(); err != nil {
+			return 0, nil, err
+		}
+		s.client.put(last)
+	}
+	return id, nil, nil
+}
+
+// conclude sends a reply's last packet, if it has one, and stops the clock. After
+// an error the clock runs on, which makes the gate end the session on the server too.
+func (s *session) conclude(last []byte, err error) error {
+	if err != nil {
+		return err
+	}
+	if len(last) > 0 && (last[0] == markOK || last[0] == markEOF) {
+		s.server.status = decodeEnding(last).status
+	}
+	if denial := s.interruption(last); denial != nil {
+		last = errorFor(denial).encode()
+	}
+	if last != nil {
+		s.client.put(last)
+	}
+	s.dropped = nil
+	s.End(s.server.status&statusInTransaction != 0)
+	return nil
+}
+
+// interruption returns the gate's reason if it cut the reply short. A write that
+// finished before the cancel reached it keeps its own outcome.
+func (s *session) interruption(last []byte) *proxy.Denial {
+	switch {
+	case s.dropped != nil:
+		return s.dropped
+	case isError(last) && decodeError(last).code == codeInterrupted:
+		return s.Stopped()
+	}
+	return nil
+}

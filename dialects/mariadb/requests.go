@@ -1,0 +1,177 @@
+package mariadb
+
+import (
+	"context"
+	"errors"
+	"io"
+
+	"github.com/sqlgate/sqlgate/internal/mariatext"
+	"github.com/sqlgate/sqlgate/internal/wire"
+	"github.com/sqlgate/sqlgate/proxy"
+)
+
+func (s *session) commands(ctx context.Context) error {
+	for {
+		length, command, err := s.client.peekFrame()
+		switch {
+		case errors.Is(err, io.EOF), err == nil && command == comQuit:
+			// Without it, the server logs the connection as aborted.
+			return s.server.request(comQuit, nil)
+		case err != nil:
+		case command == comQuery, command == comStmtPrepare:
+			err = s.textCommand(ctx, command, length)
+		case command == comStmtExecute, command == comStmtBulkExecute:
+			err = s.execute(length)
+		case command == comStmtLongData:
+			err = s.stream()
+		case length > wire.BufferSize:
+			err = s.skipAndFail(&serverError{codeMalformed, "HY000", "Malformed communication packet"})
+		default:
+			var packet []byte
+			if packet, err = s.client.next(); err == nil {
+				err = s.smallCommand(ctx, command, packet[min(1, length):])
+			}
+		}
+		if err != nil {
+			return err
+		}
+	}
+}
+
+func (s *session) smallCommand(ctx context.Context, command byte, argument []byte) error {
+	d := decoder{rest: argument}
+	switch command {
+	case comPing, comStatistics, comStmtReset:
+		return s.simple(command, argument)
+	case comInitDB:
+		return s.query(ctx, []byte("USE "+mariatext.QuoteName(string(argument))))
+	case comProcessInfo:
+		return s.query(ctx, []byte("SHOW PROCESSLIST"))
+	case comProcessKill:
+		return s.kill(ctx, mariatext.Kill{ID: d.fixed(4)})
+	case comFieldList, comStmtFetch:
+		return s.roundTrip(command, argument, s.rows)
+	case comStmtClose:
+		delete(s.prepared, s.statementID(argument))
+		return s.server.request(command, argument)
+	case comSetOption:
+		if option := d.fixed(2); !d.short && option <= 1 {
+			s.multiStatements = option == 0
+		}
+		return s.simple(command, argument)
+	case comResetConnection:
+		return s.reset()
+	case comChangeUser:
+		return s.changeUser(argument)
+	case comShutdown:
+		return s.deny(s.refusal("mariadb.shutdown", "COM_SHUTDOWN"))
+	case comRefresh, comDebug:
+		return s.deny(s.refusal("mariadb.admin", "an administrative command"))
+	case comBinlogDump, comRegisterSlave:
+		return s.deny(s.refusal("mariadb.replication", "a replica's command"))
+	default:
+		return s.fail(&serverError{codeUnknownCommand, "08S01", "Unknown command"})
+	}
+}
+
+// textCommand reads a query or a prepare whole, since its text has to be judged.
+func (s *session) textCommand(ctx context.Context, command byte, length int) error {
+	denial := s.CheckSize(length - 1)
+	if denial == nil && length == maxFrame {
+		denial = s.packetTooLarge()
+	}
+	var packet []byte
+	var err error
+	if denial != nil {
+		err = s.client.skip()
+	} else if _, err = s.client.nextHeader(); err == nil {
+		defer s.Release()
+		packet, err = s.Message(ctx, length)
+		denial, _ = errors.AsType[*proxy.Denial](err)
+	}
+	switch {
+	case denial != nil && command == comStmtPrepare:
+		return s.denyPrepare(denial)
+	case denial != nil:
+		return s.deny(denial)
+	case err != nil:
+		return err
+	case command == comStmtPrepare:
+		return s.prepare(packet[1:])
+	default:
+		return s.query(ctx, packet[1:])
+	}
+}
+
+func (s *session) packetTooLarge() *proxy.Denial {
+	return s.Exceeded(proxy.TooLarge, "max_allowed_packet", "The packet is longer than the limit of 16 MiB", "Send less at a time.")
+}
+
+// stream passes the client's next packet to the server without holding it.
+func (s *session) stream() error {
+	for s.server.seq = 0; ; {
+		if length, err := s.passFrame(); err != nil || length < maxFrame {
+			return errors.Join(err, s.server.Out.Flush())
+		}
+	}
+}
+
+func (s *session) passFrame() (int, error) {
+	length, err := s.client.nextHeader()
+	if err != nil {
+		return 0, err
+	}
+	s.server.putHeader(length)
+	return length, s.client.In.CopyTo(s.server.Out, length)
+}
+
+// passFile relays what the client sends for LOAD DATA LOCAL, which an empty packet ends.
+func (s *session) passFile() error {
+	for before := 0; ; {
+		length, err := s.passFrame()
+		if err != nil || length == 0 && before != maxFrame {
+			return errors.Join(err, s.server.Out.Flush())
+		}
+		before = length
+	}
+}
+
+// roundTrip sends a command and relays its reply, which relay reads up to the last packet.
+func (s *session) roundTrip(command byte, argument []byte, relay func() ([]byte, error)) error {
+	s.begin(false)
+	if err := s.server.request(command, argument); err != nil {
+		return err
+	}
+	return s.conclude(relay())
+}
+
+func (s *session) simple(command byte, argument []byte) error {
+	return s.roundTrip(command, argument, s.server.next)
+}
+
+func (s *session) reset() error {
+	clear(s.prepared)
+	return s.roundTrip(comResetConnection, nil, func() ([]byte, error) {
+		last, err := s.server.next()
+		if err != nil {
+			return nil, err
+		}
+		return s.follow(last)
+	})
+}
+
+// standIn sends the server a command in place of the client's, and the client e in place of its reply.
+func (s *session) standIn(command byte, argument []byte, e *serverError) error {
+	return s.roundTrip(command, argument, func() ([]byte, error) { return e.encode(), s.server.skip() })
+}
+
+func (s *session) fail(e *serverError) error { return s.standIn(comQuery, e.signal(), e) }
+
+func (s *session) deny(d *proxy.Denial) error { return s.fail(errorFor(d)) }
+
+func (s *session) skipAndFail(e *serverError) error {
+	if err := s.client.skip(); err != nil {
+		return err
+	}
+	return s.fail(e)
+}

@@ -1,0 +1,122 @@
+package mariadb
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"sync"
+
+	"github.com/sqlgate/sqlgate/internal/mariatext"
+	"github.com/sqlgate/sqlgate/proxy"
+	rules "github.com/sqlgate/sqlgate/validator/mariadb"
+)
+
+// A session is one learner's connection. The protocol is half-duplex, so one
+// goroutine serves it, a command at a time. The round trips have these shapes:
+//
+//	query, execute      -> results: each an OK, or columns, rows and an EOF; or an error
+//	                       a result can first ask for a file, which the client then sends
+//	prepare             -> an OK, then parameter and column definitions; or an error
+//	fetch, field list   -> rows or definitions, and an EOF; or an error
+//	long data, close    -> nothing
+//	the rest            -> one packet
+type session struct {
+	*proxy.Session
+	engine   *instance
+	upstream *upstream
+	front    *proxy.Client
+	client   peer
+	server   *client
+	greeting greeting
+
+	multiStatements bool
+	// reading is how the server now reads text, and settings are the values behind it.
+	reading  rules.Connection
+	settings settings
+	// prepared holds the open statements that grow storage or change settings.
+	prepared     map[uint32]effects
+	lastPrepared uint32
+	// dropped is why the rest of the current reply is being thrown away.
+	dropped *proxy.Denial
+	// torn is set while the client has part of a packet, so no other can follow.
+	torn bool
+
+	// cancelling is held while a KILL QUERY is on its way, so that it cannot hit the next statement.
+	cancelling sync.Mutex
+}
+
+// relay serves commands until the connection ends. An error that is a
+// *proxy.Denial is for the client to hear.
+func (s *session) relay(ctx context.Context) error {
+	done := make(chan struct{})
+	err := s.Relay(s.server.Conn, s, func() error {
+		defer close(done)
+		s.client.In.Feeds(s.client.Out)
+		return s.commands(ctx)
+	}, func() error { <-done; return nil })
+	if denial := s.Stopped(); denial != nil && !s.torn {
+		return denial
+	}
+	return err
+}
+
+func (s *session) mode() mariatext.Mode {
+	return mariatext.Mode{Version: s.reading.Version, ANSIQuotes: s.reading.ANSIQuotes, NoBackslashEscapes: s.reading.NoBackslashEscapes}
+}
+
+// begin starts the clock for a command. conclude stops it.
+func (s *session) begin(grows bool) {
+	s.cancelling.Lock()
+	defer s.cancelling.Unlock()
+	s.Begin(grows)
+}
+
+// Cancel implements proxy.Backend.
+func (s *session) Cancel(ctx context.Context) error {
+	s.cancelling.Lock()
+	defer s.cancelling.Unlock()
+	if s.Stopped() == nil { // it has ended by itself
+		return nil
+	}
+	return s.killOwn(ctx, true)
+}
+
+// Kill implements proxy.Backend.
+func (s *session) Kill(ctx context.Context) error { return s.killOwn(ctx, false) }
+
+func (s *session) killOwn(ctx context.Context, onlyQuery bool) error {
+	_, err := s.upstream.kill(ctx, s.Sandbox.Database.Name, uint64(s.server.server.id), onlyQuery)
+	return err
+}
+
+// killKey holds the sandbox's id, so a learner can name only their own connections.
+func (s *session) killKey(k mariatext.Kill) string {
+	return fmt.Sprintf("mariadb/%s/%d/%t", s.Sandbox.ID, k.ID, k.Query)
+}
+
+// acceptKills lets the learner's other connections, on any gate, stop this one by the id in its greeting.
+func (s *session) acceptKills() {
+	id := uint64(s.greeting.id)
+	s.OnCancel(s.killKey(mariatext.Kill{ID: id, Query: true}), func(ctx context.Context) error { return s.killOwn(ctx, true) })
+	s.OnCancel(s.killKey(mariatext.Kill{ID: id}), func(ctx context.Context) error {
+		return errors.Join(s.Kill(ctx), s.front.Close())
+	})
+}
+
+// kill serves a learner's KILL. The id is a greeting's, or else what CONNECTION_ID() gave.
+func (s *session) kill(ctx context.Context, k mariatext.Kill) error {
+	var found bool
+	if k.ID >= firstGateID {
+		// Whether another gate had the connection is not reported back.
+		found = s.front.Cancel(ctx, s.killKey(k)) || s.engine.config().Registry != ""
+	} else {
+		var err error
+		if found, err = s.upstream.kill(ctx, s.Sandbox.Database.Name, k.ID, k.Query); err != nil {
+			return s.deny(s.Unavailable(err))
+		}
+	}
+	if !found {
+		return s.fail(&serverError{codeNoSuchThread, "HY000", fmt.Sprint("Unknown thread id: ", k.ID)})
+	}
+	return s.simple(comPing, nil)
+}

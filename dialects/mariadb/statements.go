@@ -1,0 +1,184 @@
+package mariadb
+
+import (
+	"bytes"
+	"context"
+	"fmt"
+	"math"
+	"unsafe"
+
+	"github.com/sqlgate/sqlgate/internal/mariatext"
+	"github.com/sqlgate/sqlgate/proxy"
+	"github.com/sqlgate/sqlgate/validator"
+	rules "github.com/sqlgate/sqlgate/validator/mariadb"
+)
+
+// view reads bytes as a string without a copy, for callees that keep no part of it.
+func view(text []byte) string { return unsafe.String(unsafe.SliceData(text), len(text)) }
+
+func (s *session) judge(text []byte) rules.Decision {
+	return rules.Judge(view(text), s.reading, s.Policy())
+}
+
+// query runs the statements of one packet. Nearly always that is one round trip.
+// The text goes up in parts if a refusal has to come after the statements before it,
+// or if a SET changes how the rest is read; the client still sees one chain of results.
+func (s *session) query(ctx context.Context, text []byte) error {
+	d := s.judge(text)
+	if d.End < len(text) && !s.multiStatements {
+		if d.Refusal == nil {
+			return s.fail(&serverError{codeParse, "42000", "You have an error in your SQL syntax; this connection takes one statement at a time"})
+		}
+		d.End = 0
+	}
+	if denial := s.admit(d, text); denial != nil {
+		return s.deny(denial)
+	}
+	if d.End < len(text) {
+		s.begin(true)
+		// Sending a file would overwrite the client's buffer.
+		return s.conclude(s.runInParts(d, bytes.Clone(text)))
+	}
+	if k, ok := mariatext.ReadKill(view(text), s.mode()); ok {
+		return s.kill(ctx, k)
+	}
+	s.begin(d.Grows)
+	if err := s.server.request(comQuery, s.privateLock(text)); err != nil {
+		return err
+	}
+	s.Release()
+	return s.conclude(s.outcome(d.Rereads))
+}
+
+// admit decides on the part of text that comes first.
+func (s *session) admit(d rules.Decision, text []byte) *proxy.Denial {
+	if d.End > 0 {
+		d.Refusal = nil
+	}
+	return s.Admit(d.Verdict, text)
+}
+
+func (s *session) runInParts(d rules.Decision, text []byte) ([]byte, error) {
+	for {
+		if err := s.server.request(comQuery, text[:d.End]); err != nil {
+			return nil, err
+		}
+		last, err := s.outcome(d.Rereads)
+		if text = text[d.End:]; err != nil || isError(last) || len(text) == 0 {
+			return last, err
+		}
+		last[decodeEnding(last).statusAt] |= statusMoreResults
+		s.forward(last)
+		if denial := s.Stopped(); denial != nil {
+			return errorFor(denial).encode(), nil
+		}
+		d = s.judge(text)
+		if denial := s.admitPart(d, text); denial != nil {
+			e := errorFor(denial)
+			if err := s.server.request(comQuery, e.signal()); err != nil {
+				return nil, err
+			}
+			return e.encode(), s.server.skip()
+		}
+	}
+}
+
+// admitPart is admit for a later part, which the validator took for a whole packet.
+func (s *session) admitPart(d rules.Decision, text []byte) *proxy.Denial {
+	if _, ok := mariatext.ReadKill(view(text), s.mode()); ok {
+		return s.refusal("mariadb.kill", "KILL")
+	}
+	if lock, ok := mariatext.ReadLock(view(text), s.mode()); ok {
+		return s.refusal("mariadb.named_locks", lock.Function.Text+"()")
+	}
+	return s.admit(d, text)
+}
+
+// lockNames bounds the named locks that one sandbox can hold.
+const lockNames = 4096
+
+// privateLock moves a named lock into the sandbox's own range of names, since
+// the server has one for all its users. Any other text comes back as it is.
+func (s *session) privateLock(text []byte) []byte {
+	lock, ok := mariatext.ReadLock(view(text), s.mode())
+	if !ok {
+		return text
+	}
+	private := fmt.Appendf(nil, "%sCONCAT('%s.', CRC32(%s) %% %d)%s",
+		text[:lock.Name.Offset], s.Sandbox.Database.Name, lock.Name.Text, lockNames, text[lock.Name.End():lock.Close.End()])
+	if lock.Unnamed {
+		private = append(private, " AS "+mariatext.QuoteName(string(text[lock.Function.Offset:lock.Close.End()]))...)
+	}
+	return append(private, text[lock.Close.End():]...)
+}
+
+// effects are what running a prepared statement can do.
+type effects struct{ grows, rereads bool }
+
+func (s *session) prepare(text []byte) error {
+	d := s.judge(text)
+	denial := s.Enforce(d.Verdict, text)
+	if _, ok := mariatext.ReadKill(view(text), s.mode()); ok && denial == nil {
+		denial = s.refusal("mariadb.kill", "a prepared KILL")
+	}
+	if denial != nil {
+		return s.denyPrepare(denial)
+	}
+	if d.End < len(text) {
+		return s.failPrepare(&serverError{codeParse, "42000", "You have an error in your SQL syntax; only one statement can be prepared at a time"})
+	}
+	return s.roundTrip(comStmtPrepare, s.privateLock(text), func() ([]byte, error) {
+		s.Release()
+		id, last, err := s.definitions()
+		if s.lastPrepared = id; id != 0 && (d.Grows || d.Rereads) {
+			if s.prepared == nil {
+				s.prepared = map[uint32]effects{}
+			}
+			s.prepared[id] = effects{d.Grows, d.Rereads}
+		}
+		return last, err
+	})
+}
+
+func (s *session) denyPrepare(d *proxy.Denial) error { return s.failPrepare(errorFor(d)) }
+
+// failPrepare has the server fail a prepare too. Otherwise an execute of "the last
+// statement", which clients send without waiting, would run an earlier one.
+func (s *session) failPrepare(e *serverError) error {
+	s.lastPrepared = 0
+	return s.standIn(comStmtPrepare, []byte("("), e)
+}
+
+// statementID reads the id with which the commands on a prepared statement start.
+func (s *session) statementID(argument []byte) uint32 {
+	if id := uint32((&decoder{rest: argument}).fixed(4)); id != math.MaxUint32 {
+		return id
+	}
+	return s.lastPrepared
+}
+
+func (s *session) execute(length int) error {
+	const idEnd = headerSize + 1 + 4
+	start, err := s.client.In.Peek(min(idEnd, headerSize+length))
+	if err != nil {
+		return err
+	}
+	does := s.prepared[s.statementID(start[headerSize+1:])]
+	denial := s.Admit(validator.Verdict{Grows: does.grows}, nil)
+	if denial == nil && length == maxFrame {
+		denial = s.packetTooLarge()
+	}
+	if denial != nil {
+		id := bytes.Clone(start[headerSize+1:])
+		if err := s.client.skip(); err != nil {
+			return err
+		}
+		// An execute uses up the long data that was sent for it, and so must this.
+		return s.standIn(comStmtReset, id, errorFor(denial))
+	}
+	s.begin(does.grows)
+	if err := s.stream(); err != nil {
+		return err
+	}
+	return s.conclude(s.outcome(does.rereads))
+}
