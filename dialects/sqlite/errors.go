@@ -56,7 +56,7 @@ func reached(failure *memdb.Error, limits memdb.Limits) (setting, description st
 	if failure.Kind == memdb.Full && bytes == limits.Storage {
 		setting = "max_storage"
 	}
-	return setting, fmt.Sprintf("%s limit of %s", what, humanize.Bytes(uint64(bytes))) //nolint:gosec // Limits are positive.
+	return setting, fmt.Sprintf("%s limit of %s", what, humanize.Bytes(uint64(bytes)))
 }
 
 // refuse answers for the authorizer, which also sees what tokens do not show,

@@ -23,14 +23,14 @@ func (in *instance) Run(ctx context.Context, link *proxy.Link, text string, budg
 
 	whole, err := rules.Judge(text, session.Policy())
 	if err != nil {
-		return query.Result{Err: &query.Error{Code: query.Syntax, Message: err.Error()}}, nil //nolint:nilerr // It is the query's fault.
+		return query.Result{Err: &query.Error{Code: query.Syntax, Message: err.Error()}}, nil
 	}
 	// Where scripts are allowed, each statement is refused in its place.
 	if whole.Refusal != nil && session.Policy().Enforces("sqlite.script") {
 		return query.Result{Err: session.Admit(whole, []byte(text)).QueryError()}, nil
 	}
 	if whole.Noted != nil {
-		session.Enforce(validator.Verdict{Noted: whole.Noted}, []byte(text))
+		_ = session.Enforce(validator.Verdict{Noted: whole.Noted}, []byte(text))
 	}
 	result, err := perform(ctx, in, session, func(ctx context.Context, db *memdb.DB) (query.Result, error) {
 		r := runner{session: session, db: db, budget: budget}

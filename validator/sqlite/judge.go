@@ -40,7 +40,8 @@ func judgeStatement(v *validator.Verdict, s sqlitetext.Statement, p *validator.P
 	case verb.Is("attach"):
 		return p.Hit(v, ruleAttach, "ATTACH")
 	case verb.Is("vacuum"):
-		if l.Next().Is("into") || l.Next().Is("into") {
+		// A schema's name may come between.
+		if l.Next().Is("into") || l.Peek().Is("into") {
 			return p.Hit(v, ruleAttach, "VACUUM INTO")
 		}
 	case verb.Is("pragma"):
