@@ -22,6 +22,7 @@ const (
 	CSV    Format = "CSV"
 	JSON   Format = "JSON"
 	Redis  Format = "Redis script"
+	Shell  Format = "Mongo shell script"
 )
 
 func extension(name string) string { return strings.ToLower(path.Ext(name)) }
@@ -38,6 +39,8 @@ func formatByExtension(name string) (Format, bool) {
 		return JSON, true
 	case ".redis":
 		return Redis, true
+	case ".js", ".mongodb":
+		return Shell, true
 	}
 	return "", false
 }
@@ -71,8 +74,6 @@ func (f folder) formatOf(name string) (Format, error) {
 		return "", errors.New("this is not a SQLite database")
 	case known:
 		return format, nil
-	case extension(name) == ".js":
-		return "", errors.New("JavaScript is not run; export the data as JSON")
 	case bytes.HasPrefix(head, []byte("{")) || bytes.HasPrefix(head, []byte("[")):
 		return JSON, nil
 	case sqlStart.Match(head):

@@ -162,7 +162,7 @@ func (s *Source) list(entries []string) error {
 		}
 	}
 	if len(s.files) == 0 {
-		return errors.New("there is nothing to load: expected .sql, .sqlite, .db, .csv, .tsv, .json, .jsonl or .redis files")
+		return errors.New("there is nothing to load: expected .sql, .sqlite, .db, .csv, .tsv, .json, .jsonl, .js or .redis files")
 	}
 	return nil
 }

@@ -40,6 +40,7 @@ func TestFormats(t *testing.T) {
 		want          dataset.Format
 	}{
 		{"A.SQL", "", dataset.SQL},
+		{"a.js", "", dataset.Shell},
 		{"a.data", "SQLite format 3\x00", dataset.SQLite},
 		{"a.dump", "\ufeff\n-- a dump", dataset.SQL},
 		{"a.txt", "SET NAMES utf8;", dataset.SQL},
