@@ -1,0 +1,109 @@
+package api
+
+import (
+	"context"
+	"errors"
+	"net/http"
+	"strings"
+
+	"github.com/danielgtaylor/huma/v2"
+	"github.com/danielgtaylor/huma/v2/adapters/humago"
+	"github.com/google/uuid"
+
+	"github.com/sqlgate/sqlgate/internal/audit"
+	"github.com/sqlgate/sqlgate/internal/sandbox"
+)
+
+// An access says which tokens may call a route. The admin's may call all.
+type access uint8
+
+const (
+	adminOnly access = iota
+	owner            // the token of the sandbox in the path
+	anyToken
+)
+
+func (a access) security() []map[string][]string {
+	if a == adminOnly {
+		return []map[string][]string{{"admin": {}}}
+	}
+	return []map[string][]string{{"admin": {}}, {"sandbox": {}}}
+}
+
+// A caller is who made a request.
+type caller struct {
+	address string
+	// sandbox is the one that the path names, if it names one.
+	sandbox sandbox.Sandbox
+}
+
+type callerKey struct{}
+
+func callerOf(ctx context.Context) caller { return ctx.Value(callerKey{}).(caller) }
+
+// SandboxPath declares the id that admit checks.
+type SandboxPath struct {
+	ID string `path:"id" format:"uuid" doc:"The sandbox's id."`
+}
+
+// admit checks a request's token and finds room for it, before any of its body is read.
+func (s *server) admit(r route) func(huma.Context, func(huma.Context)) {
+	return func(ctx huma.Context, next func(huma.Context)) {
+		request, w := humago.Unwrap(ctx)
+		who, err := s.authorize(request, r.access)
+		if err != nil {
+			s.refuse(ctx, err)
+			return
+		}
+		if r.access == owner && r.method != http.MethodDelete {
+			leave, err := s.turns.take(ctx.Context(), who.sandbox.ID)
+			if err != nil {
+				s.refuse(ctx, err)
+				return
+			}
+			defer leave()
+		}
+		release, err := s.admitBody(w, request, r.body)
+		if err != nil {
+			s.refuse(ctx, err)
+			return
+		}
+		defer release()
+		next(huma.WithValue(ctx, callerKey{}, who))
+	}
+}
+
+func (s *server) authorize(r *http.Request, need access) (who caller, err error) {
+	who.address = r.RemoteAddr
+	scheme, token, _ := strings.Cut(r.Header.Get("Authorization"), " ")
+	if token = strings.TrimSpace(token); token == "" || !strings.EqualFold(scheme, "Bearer") {
+		return who, huma.Error401Unauthorized("send a token in the header Authorization: Bearer TOKEN")
+	}
+	admin := s.Manager.IsAdmin(token)
+	if !admin {
+		who.sandbox, err = s.Manager.ByToken(r.Context(), token)
+		switch {
+		case errors.Is(err, sandbox.ErrNotFound):
+			s.Audit.Record(audit.Entry{Event: audit.LoginFailed, Client: who.address})
+			return who, huma.Error401Unauthorized("the token is wrong, or its sandbox is gone")
+		case err != nil:
+			return who, err
+		case need == adminOnly:
+			return who, huma.Error403Forbidden("this needs the admin token")
+		}
+	}
+	if r.PathValue("id") == "" {
+		return who, nil
+	}
+	id, err := uuid.Parse(r.PathValue("id"))
+	switch {
+	case err != nil:
+		err = huma.Error400BadRequest("a sandbox's id must be a UUID")
+	case admin:
+		who.sandbox, err = s.Manager.Get(r.Context(), id.String())
+	case id.String() != who.sandbox.ID:
+		// The answer is the same whether or not that sandbox exists.
+		err = huma.Error403Forbidden("the token is for another sandbox")
+	}
+	return who, err
+}

@@ -1,0 +1,154 @@
+// Package api is the gate's HTTP API. It runs queries as a client of the gate's own
+// session code, so rules, limits and audit are those of the wire.
+package api
+
+import (
+	"context"
+	"encoding/json"
+	"log/slog"
+	"net/http"
+	"reflect"
+	"slices"
+	"time"
+
+	"github.com/danielgtaylor/huma/v2"
+	"github.com/danielgtaylor/huma/v2/adapters/humago"
+	"golang.org/x/sync/semaphore"
+
+	"github.com/sqlgate/sqlgate/config"
+	"github.com/sqlgate/sqlgate/internal/audit"
+	"github.com/sqlgate/sqlgate/internal/engine"
+	"github.com/sqlgate/sqlgate/internal/query"
+	"github.com/sqlgate/sqlgate/internal/sandbox"
+	"github.com/sqlgate/sqlgate/proxy"
+)
+
+// An Engine is an engine that the gate serves.
+type Engine struct {
+	engine.Definition
+	engine.Runner
+}
+
+// Options are what the API is built from.
+type Options struct {
+	// Config returns the configuration in force.
+	Config  func() *config.Config
+	Manager *sandbox.Manager
+	Proxy   *proxy.Gate
+	Engines map[string]Engine
+	// Login says where a sandbox of an engine that is not embedded is reached.
+	Login func(sandbox.Sandbox) engine.Login
+	// Playground returns the link that opens a sandbox in a browser.
+	Playground func(sandbox.Sandbox) string
+	Audit      *audit.Log
+	Log        *slog.Logger
+}
+
+type server struct {
+	Options
+	huma huma.API
+
+	turns                          turns
+	bodies, runs, grades, loadings *semaphore.Weighted
+}
+
+// New returns the handler of /v1/ and /openapi.json.
+func New(options Options) (http.Handler, error) {
+	mux := http.NewServeMux()
+	s := &server{
+		Options: options, huma: humago.New(mux, humaConfig()),
+		bodies: semaphore.NewWeighted(bodyBudget), runs: semaphore.NewWeighted(concurrentRuns),
+		grades: semaphore.NewWeighted(concurrentGrades), loadings: semaphore.NewWeighted(concurrentLoads),
+	}
+	s.sandboxRoutes()
+	s.executeRoutes()
+	s.datasetRoutes()
+	s.refusalRoutes()
+
+	document, err := json.Marshal(s.huma.OpenAPI())
+	if err != nil {
+		return nil, err
+	}
+	mux.HandleFunc("GET /openapi.json", func(w http.ResponseWriter, _ *http.Request) {
+		w.Header().Set("Content-Type", "application/json")
+		_, _ = w.Write(document) // A client that has gone needs no answer.
+	})
+	return s.withHeaders(mux), nil
+}
+
+func humaConfig() huma.Config {
+	c := huma.DefaultConfig("sqlgate", "1")
+	c.Info.Description = "Private, real databases for learners."
+	// The built-in documentation page loads its script from another site, and the
+	// default hook adds a $schema member to every answer.
+	c.OpenAPIPath, c.DocsPath, c.SchemasPath, c.CreateHooks = "", "", "", nil
+	c.RejectUnknownQueryParameters = true
+	format := huma.Format{Marshal: huma.DefaultJSONFormat.Marshal, Unmarshal: decode}
+	c.Formats = map[string]huma.Format{"application/json": format, "json": format}
+	c.Transformers = []huma.Transformer{limitWriting, shortenProblem}
+	c.Components.Schemas.RegisterTypeAlias(reflect.TypeFor[query.Value](), reflect.TypeFor[json.RawMessage]())
+	c.Components.SecuritySchemes = map[string]*huma.SecurityScheme{
+		"admin":   {Type: "http", Scheme: "bearer", Description: "The gate's admin token."},
+		"sandbox": {Type: "http", Scheme: "bearer", Description: "A sandbox's own token."},
+	}
+	return c
+}
+
+// A route is an operation, who may call it and how much they may send.
+type route struct {
+	method, path string
+	id, summary  string
+	access       access
+	body         bodyKind
+	// document amends the operation where the handler's types do not say enough.
+	document func(*huma.Operation)
+}
+
+// handle registers a route. Every error of every handler leaves through problem.
+func handle[I, O any](s *server, r route, handler func(context.Context, *I) (*O, error)) {
+	op := huma.Operation{
+		Method: r.method, Path: r.path, OperationID: r.id, Summary: r.summary,
+		Security: r.access.security(), Middlewares: huma.Middlewares{s.admit(r)},
+		MaxBodyBytes: -1, BodyReadTimeout: bodyTime, // admit sets the size, which a reload can change.
+	}
+	huma.Register(s.huma, op, func(ctx context.Context, input *I) (*O, error) {
+		output, err := handler(ctx, input)
+		if err != nil {
+			return nil, s.problem(ctx, err)
+		}
+		return output, nil
+	})
+	if item := s.huma.OpenAPI().Paths[r.path]; r.document != nil {
+		r.document(map[string]*huma.Operation{http.MethodPost: item.Post, http.MethodPut: item.Put}[r.method])
+	}
+}
+
+// A reply is an answer with nothing but a body.
+type reply[T any] struct{ Body T }
+
+// withHeaders answers CORS preflights and sets what every answer has.
+func (s *server) withHeaders(next http.Handler) http.Handler {
+	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		if r.ContentLength != 0 {
+			// The server reads on in a body that the handler left, and would wait for ever.
+			_ = http.NewResponseController(w).SetReadDeadline(time.Now().Add(bodyTime))
+		}
+		h := w.Header()
+		h.Set("Cache-Control", "no-store")
+		h.Set("X-Content-Type-Options", "nosniff")
+		h.Set("Vary", "Origin")
+		origin, allowed := r.Header.Get("Origin"), s.Config().CORSOrigins
+		if origin != "" && (slices.Contains(allowed, origin) || slices.Contains(allowed, "*")) {
+			h.Set("Access-Control-Allow-Origin", origin)
+			h.Set("Access-Control-Expose-Headers", "Retry-After")
+			if r.Method == http.MethodOptions {
+				h.Set("Access-Control-Allow-Methods", "GET, POST, PUT, DELETE")
+				h.Set("Access-Control-Allow-Headers", "Authorization, Content-Type")
+				h.Set("Access-Control-Max-Age", "600")
+				w.WriteHeader(http.StatusNoContent)
+				return
+			}
+		}
+		next.ServeHTTP(w, r)
+	})
+}

@@ -1,0 +1,147 @@
+package api
+
+import (
+	"bytes"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"net/http"
+	"sync"
+	"time"
+	"unicode/utf8"
+
+	"github.com/danielgtaylor/huma/v2"
+	"github.com/danielgtaylor/huma/v2/adapters/humago"
+	"golang.org/x/sync/semaphore"
+)
+
+const (
+	concurrentRuns   = 128
+	concurrentGrades = 4
+	concurrentLoads  = 2
+	// turnsPerSandbox keeps one learner from taking all of concurrentRuns.
+	turnsPerSandbox = 4
+	// patience is how long a request waits for room before it is told that the gate is busy.
+	patience = 15 * time.Second
+
+	// smallBody is free of bodyBudget, so that large requests cannot hold up ordinary ones.
+	smallBody = 64 << 10
+	// bodyBudget is for all larger bodies together. Decoding holds about four copies of each.
+	bodyBudget    = 32 << 20
+	maxJSONTokens = 1000
+	// bodyTime is the time to send a JSON body, to take an answer, and between an upload's reads.
+	bodyTime = 30 * time.Second
+)
+
+// A bodyKind says what a route's body may hold.
+type bodyKind uint8
+
+const (
+	fields bodyKind = iota // a few short values, or nothing
+	texts                  // statements or a file's content
+	upload                 // a stream that the handler bounds
+)
+
+// acquire waits a while for n of a semaphore.
+func acquire(ctx context.Context, room *semaphore.Weighted, n int64, what string) (release func(), err error) {
+	if !room.TryAcquire(n) {
+		ctx, cancel := context.WithTimeout(ctx, patience)
+		defer cancel()
+		if room.Acquire(ctx, n) != nil {
+			return nil, huma.Error503ServiceUnavailable("the gate is busy with other " + what + "; try again in a moment")
+		}
+	}
+	return func() { room.Release(n) }, nil
+}
+
+// turns bounds the requests that each sandbox has under way.
+type turns struct {
+	mu     sync.Mutex
+	queues map[string]*queue
+}
+
+type queue struct {
+	room     *semaphore.Weighted
+	requests int
+}
+
+func (t *turns) take(ctx context.Context, id string) (leave func(), err error) {
+	q := t.count(id, 1)
+	release, err := acquire(ctx, q.room, 1, "requests for this sandbox")
+	if err != nil {
+		t.count(id, -1)
+		return nil, err
+	}
+	return func() { release(); t.count(id, -1) }, nil
+}
+
+func (t *turns) count(id string, change int) *queue {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	if t.queues == nil {
+		t.queues = map[string]*queue{}
+	}
+	q := t.queues[id]
+	if q == nil {
+		q = &queue{room: semaphore.NewWeighted(turnsPerSandbox)}
+		t.queues[id] = q
+	}
+	if q.requests += change; q.requests == 0 {
+		delete(t.queues, id)
+	}
+	return q
+}
+
+// admitBody bounds a JSON body and reserves its memory.
+func (s *server) admitBody(w http.ResponseWriter, r *http.Request, kind bodyKind) (release func(), err error) {
+	if kind == upload {
+		return func() {}, nil
+	}
+	limit := int64(smallBody)
+	if kind == texts {
+		longest := s.Config().MaxWorkspace
+		for _, profile := range s.Config().Profiles {
+			longest = max(longest, profile.Limits.MaxStatement)
+		}
+		limit += 2 * longest // Escapes double quotes and line ends.
+	}
+	if r.ContentLength > limit {
+		return nil, huma.NewError(http.StatusRequestEntityTooLarge, fmt.Sprintf("the request's body is larger than the limit of %d bytes", limit))
+	}
+	r.Body = http.MaxBytesReader(w, r.Body, limit)
+	// curl -d calls everything a form. No cookie is ever a credential here, so the label protects nothing.
+	r.Header.Set("Content-Type", "application/json")
+	size := r.ContentLength
+	if size < 0 {
+		size = limit
+	}
+	if size <= smallBody {
+		return func() {}, nil
+	}
+	return acquire(r.Context(), s.bodies, min(size, bodyBudget), "large requests")
+}
+
+// decode is json.Unmarshal, but it refuses what that would alter without a word, or
+// would blow up into many times the body's size.
+func decode(body []byte, into any) error {
+	if !utf8.Valid(body) {
+		return errors.New("the body is not UTF-8")
+	}
+	body = bytes.TrimPrefix(body, []byte("\ufeff"))
+	tokens := json.NewDecoder(bytes.NewReader(body))
+	tokens.UseNumber()
+	for range maxJSONTokens {
+		if _, err := tokens.Token(); err != nil {
+			return json.Unmarshal(body, into)
+		}
+	}
+	return fmt.Errorf("the body has more than %d JSON tokens", maxJSONTokens)
+}
+
+// limitWriting keeps a client that never reads its answer from holding it in memory.
+func limitWriting(ctx huma.Context, _ string, answer any) (any, error) {
+	_, w := humago.Unwrap(ctx)
+	_ = http.NewResponseController(w).SetWriteDeadline(time.Now().Add(bodyTime)) // It fails only on a closed connection.
+	return answer, nil
+}

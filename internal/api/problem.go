@@ -1,0 +1,73 @@
+package api
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"net/http"
+	"strings"
+
+	"github.com/danielgtaylor/huma/v2"
+
+	"github.com/sqlgate/sqlgate/internal/dataset"
+	"github.com/sqlgate/sqlgate/internal/sandbox"
+)
+
+const maxProblemDetails = 5
+
+// problem turns an error into what a client may see of it. The text of an error
+// of no known kind can hold a path or an upstream's address, so it is only logged.
+func (s *server) problem(ctx context.Context, err error) *huma.ErrorModel {
+	if shown, ok := errors.AsType[*huma.ErrorModel](err); ok {
+		return shown
+	}
+	status, detail := http.StatusInternalServerError, err.Error()
+	_, inFiles := errors.AsType[*dataset.Error](err)
+	switch {
+	case inFiles, errors.Is(err, sandbox.ErrInvalid):
+		status = http.StatusUnprocessableEntity
+	case errors.Is(err, sandbox.ErrNotFound):
+		status = http.StatusNotFound
+	case errors.Is(err, sandbox.ErrConflict):
+		status = http.StatusConflict
+	case errors.Is(err, sandbox.ErrBusy), errors.Is(err, sandbox.ErrUnavailable):
+		status = http.StatusServiceUnavailable
+	case ctx.Err() != nil:
+		status, detail = http.StatusServiceUnavailable, "the request was cancelled"
+	default:
+		s.Log.Error("an HTTP request failed", "error", err)
+		detail = "the gate could not do this; its log says why"
+	}
+	return &huma.ErrorModel{Status: status, Title: http.StatusText(status), Detail: detail}
+}
+
+// refuse answers a request that does not reach its handler.
+func (s *server) refuse(ctx huma.Context, err error) {
+	p := s.problem(ctx.Context(), err)
+	_ = huma.WriteErr(s.huma, ctx, p.Status, p.Detail) // A client that has gone needs no answer.
+}
+
+// shortenProblem gives every problem its headers and one telling sentence. It drops
+// the values that validation echoes, each of which can be the whole body.
+func shortenProblem(ctx huma.Context, _ string, answer any) (any, error) {
+	p, ok := answer.(*huma.ErrorModel)
+	if !ok {
+		return answer, nil
+	}
+	switch p.Status {
+	case http.StatusUnauthorized:
+		ctx.SetHeader("WWW-Authenticate", "Bearer")
+	case http.StatusServiceUnavailable:
+		ctx.SetHeader("Retry-After", "2")
+	}
+	p.Errors = p.Errors[:min(len(p.Errors), maxProblemDetails)]
+	var causes []string
+	for _, e := range p.Errors {
+		e.Value, e.Location, e.Message = nil, fmt.Sprintf("%.100s", e.Location), fmt.Sprintf("%.200s", e.Message)
+		causes = append(causes, strings.TrimPrefix(e.Location+": "+e.Message, ": "))
+	}
+	if len(causes) > 0 {
+		p.Detail = strings.Join(causes, "; ")
+	}
+	return p, nil
+}

@@ -1,0 +1,39 @@
+package api
+
+import (
+	"cmp"
+	"context"
+	"net/http"
+	"slices"
+
+	"github.com/sqlgate/sqlgate/internal/audit"
+)
+
+// Refusals are the latest statements that this gate process refused.
+type Refusals struct {
+	Rules  []RuleCount   `json:"rules" nullable:"false" doc:"Most frequent first."`
+	Recent []audit.Entry `json:"recent" nullable:"false" doc:"Newest first."`
+}
+
+// A RuleCount says how many of the recent refusals are one rule's.
+type RuleCount struct {
+	Rule  string `json:"rule"`
+	Count int    `json:"count"`
+}
+
+func (s *server) refusalRoutes() {
+	handle(s, route{method: http.MethodGet, path: "/v1/refusals", id: "list-refusals", summary: "List recent refusals, and count them by rule"}, s.listRefusals)
+}
+
+func (s *server) listRefusals(context.Context, *struct{}) (*reply[Refusals], error) {
+	out := Refusals{Rules: []RuleCount{}, Recent: orEmpty(s.Audit.Refusals())}
+	counts := map[string]int{}
+	for _, entry := range out.Recent {
+		counts[entry.Rule]++
+	}
+	for rule, count := range counts {
+		out.Rules = append(out.Rules, RuleCount{rule, count})
+	}
+	slices.SortFunc(out.Rules, func(a, b RuleCount) int { return cmp.Or(b.Count-a.Count, cmp.Compare(a.Rule, b.Rule)) })
+	return &reply[Refusals]{out}, nil
+}

@@ -1,0 +1,148 @@
+package api
+
+import (
+	"context"
+	"net/http"
+	"time"
+
+	"github.com/danielgtaylor/huma/v2"
+
+	"github.com/sqlgate/sqlgate/config"
+	"github.com/sqlgate/sqlgate/internal/registry"
+	"github.com/sqlgate/sqlgate/internal/sandbox"
+)
+
+// A Sandbox is a learner's database and the ways to reach it. One of an engine
+// that runs inside the gate has only its token and playground link.
+type Sandbox struct {
+	ID      string `json:"id" format:"uuid"`
+	Learner string `json:"learner"`
+	Engine  string `json:"engine"`
+	Dataset string `json:"dataset"`
+	Profile string `json:"profile"`
+
+	DSN           string `json:"dsn" doc:"The URL that drivers take. Like host, port, user, password and database, it is empty for SQLite."`
+	Host          string `json:"host"`
+	Port          int    `json:"port"`
+	User          string `json:"user"`
+	Password      string `json:"password"`
+	Database      string `json:"database"`
+	Command       string `json:"command" doc:"A shell line that opens the engine's own client."`
+	Token         string `json:"token" doc:"The learner's key to this sandbox's routes."`
+	PlaygroundURL string `json:"playground_url"`
+
+	StorageBytes int64     `json:"storage_bytes" doc:"The size at the last measurement."`
+	CreatedAt    time.Time `json:"created_at"`
+	LastUsed     time.Time `json:"last_used"`
+	ExpiresAt    time.Time `json:"expires_at"`
+}
+
+// A SandboxRequest asks for a sandbox.
+type SandboxRequest struct {
+	Learner string `json:"learner" doc:"Your own name or id for the learner."`
+	Engine  string `json:"engine" example:"postgres"`
+	Dataset string `json:"dataset,omitempty" doc:"The dataset to start as a copy of. The default is an empty database."`
+	Profile string `json:"profile,omitempty"`
+	TTL     string `json:"ttl,omitempty" example:"90m" doc:"A fixed life, such as 90m or 7d. Without it, the sandbox expires once it has gone unused."`
+}
+
+// A SandboxPage is part of the list of sandboxes, oldest first.
+type SandboxPage struct {
+	Sandboxes []Sandbox `json:"sandboxes" nullable:"false"`
+	Next      string    `json:"next,omitempty" doc:"The cursor of the next page. The last page has none."`
+}
+
+func (s *server) sandboxRoutes() {
+	const all, one = "/v1/sandboxes", "/v1/sandboxes/{id}"
+	handle(s, route{
+		method: http.MethodPost, path: all, id: "create-sandbox", summary: "Create a sandbox, or return the one that the learner has",
+		document: func(op *huma.Operation) {
+			op.Responses["201"] = &huma.Response{Description: "Created", Content: op.Responses["200"].Content}
+		},
+	}, s.createSandbox)
+	handle(s, route{method: http.MethodGet, path: all, id: "list-sandboxes", summary: "List sandboxes"}, s.listSandboxes)
+	handle(s, route{method: http.MethodGet, path: one, id: "get-sandbox", summary: "Show a sandbox", access: owner}, s.getSandbox)
+	handle(s, route{method: http.MethodDelete, path: one, id: "delete-sandbox", summary: "Delete a sandbox", access: owner}, s.deleteSandbox)
+	handle(s, route{method: http.MethodPost, path: one + "/reset", id: "reset-sandbox", summary: "Restore a sandbox's dataset, keeping its credentials", access: owner}, s.resetSandbox)
+	handle(s, route{method: http.MethodPost, path: one + "/rotate", id: "rotate-sandbox", summary: "Give a sandbox a new password and token"}, s.rotateSandbox)
+}
+
+func (s *server) describe(sb sandbox.Sandbox) Sandbox {
+	out := Sandbox{
+		ID: sb.ID, Learner: sb.Learner, Engine: sb.Engine, Dataset: sb.Dataset, Profile: sb.Profile,
+		Token: sb.Token, PlaygroundURL: s.Playground(sb),
+		StorageBytes: sb.Storage, CreatedAt: sb.CreatedAt, LastUsed: sb.LastUsed, ExpiresAt: sb.ExpiresAt,
+	}
+	if e, served := s.Engines[sb.Engine]; served && !e.Embedded() {
+		login := s.Login(sb)
+		connection := e.Connection(login)
+		out.Host, out.Port, out.User, out.Password = login.Host, login.Port, login.Name, login.Password
+		out.DSN, out.Command, out.Database = connection.DSN, connection.Command, connection.Database
+	}
+	return out
+}
+
+type createdSandbox struct {
+	Status int
+	Body   Sandbox
+}
+
+func (s *server) createSandbox(ctx context.Context, in *struct{ Body SandboxRequest }) (*createdSandbox, error) {
+	r := sandbox.Request{Learner: in.Body.Learner, Engine: in.Body.Engine, Dataset: in.Body.Dataset, Profile: in.Body.Profile}
+	if in.Body.TTL != "" {
+		var err error
+		if r.TTL, err = config.ParseDuration(in.Body.TTL); err != nil {
+			return nil, huma.Error422UnprocessableEntity("ttl: " + err.Error())
+		}
+	}
+	sb, created, err := s.Manager.Create(ctx, r)
+	if err != nil {
+		return nil, err
+	}
+	if created {
+		return &createdSandbox{http.StatusCreated, s.describe(sb)}, nil
+	}
+	return &createdSandbox{http.StatusOK, s.describe(sb)}, nil
+}
+
+type sandboxFilter struct {
+	Learner string `query:"learner" maxLength:"200" pattern:"^[^\\x00]*$"`
+	Engine  string `query:"engine" maxLength:"200" pattern:"^[^\\x00]*$"`
+	Dataset string `query:"dataset" maxLength:"200" pattern:"^[^\\x00]*$"`
+	Cursor  string `query:"cursor" format:"uuid" doc:"The next member of the page before."`
+	Limit   int    `query:"limit" default:"100" minimum:"1" maximum:"1000"`
+}
+
+func (s *server) listSandboxes(ctx context.Context, in *sandboxFilter) (*reply[SandboxPage], error) {
+	found, err := s.Manager.List(ctx, registry.Filter{Learner: in.Learner, Engine: in.Engine, Dataset: in.Dataset, After: in.Cursor, Limit: in.Limit + 1})
+	if err != nil {
+		return nil, err
+	}
+	page := SandboxPage{Sandboxes: []Sandbox{}}
+	if len(found) > in.Limit {
+		found = found[:in.Limit]
+		page.Next = found[in.Limit-1].ID
+	}
+	for _, sb := range found {
+		page.Sandboxes = append(page.Sandboxes, s.describe(sb))
+	}
+	return &reply[SandboxPage]{page}, nil
+}
+
+func (s *server) getSandbox(ctx context.Context, _ *SandboxPath) (*reply[Sandbox], error) {
+	return &reply[Sandbox]{s.describe(callerOf(ctx).sandbox)}, nil
+}
+
+func (s *server) deleteSandbox(ctx context.Context, in *SandboxPath) (*struct{}, error) {
+	return nil, s.Manager.Delete(ctx, in.ID)
+}
+
+func (s *server) resetSandbox(ctx context.Context, in *SandboxPath) (*reply[Sandbox], error) {
+	sb, err := s.Manager.Reset(ctx, in.ID)
+	return &reply[Sandbox]{s.describe(sb)}, err
+}
+
+func (s *server) rotateSandbox(ctx context.Context, in *SandboxPath) (*reply[Sandbox], error) {
+	sb, err := s.Manager.Rotate(ctx, in.ID)
+	return &reply[Sandbox]{s.describe(sb)}, err
+}
