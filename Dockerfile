@@ -1,0 +1,21 @@
+# The gate alone: it serves SQLite, and the upstreams that it is given.
+FROM golang:1.26-bookworm AS build
+WORKDIR /src
+COPY go.mod go.sum ./
+RUN go mod download
+COPY . .
+ARG VERSION=devel
+RUN go build -trimpath -ldflags "-s -w -X main.version=$VERSION" -o /sqlgate ./cmd/sqlgate
+
+# PostgreSQL's parser is C, so the image needs the C library it was built against.
+FROM debian:bookworm-slim
+COPY --from=build /etc/ssl/certs/ca-certificates.crt /etc/ssl/certs/
+COPY --from=build /sqlgate /usr/local/bin/sqlgate
+RUN useradd --uid 10001 --user-group --no-create-home sqlgate \
+ && install -d -o sqlgate -g sqlgate -m 700 /var/lib/sqlgate
+USER 10001:10001
+ENV SQLGATE_DATA_DIR=/var/lib/sqlgate
+VOLUME /var/lib/sqlgate
+EXPOSE 15432 13306 16379 17017 18080
+ENTRYPOINT ["sqlgate"]
+CMD ["serve"]

@@ -1,0 +1,16 @@
+apiVersion: v1
+kind: Service
+metadata:
+  name: sqlgate
+spec:
+  type: LoadBalancer
+  # Keeps the client's address, which the audit log and the login throttle use.
+  externalTrafficPolicy: Local
+  selector:
+    app.kubernetes.io/name: sqlgate
+  ports:
+    - {name: postgres, port: 15432, targetPort: postgres}
+    - {name: mariadb, port: 13306, targetPort: mariadb}
+    - {name: redis, port: 16379, targetPort: redis}
+    - {name: mongodb, port: 17017, targetPort: mongodb}
+    - {name: http, port: 18080, targetPort: http}
