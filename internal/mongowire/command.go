@@ -2,8 +2,12 @@ package mongowire
 
 import (
 	"bytes"
+	"encoding/binary"
 	"errors"
 	"fmt"
+	"slices"
+
+	"go.mongodb.org/mongo-driver/v2/x/bsonx/bsoncore"
 )
 
 // The kinds of section in an OP_MSG.
@@ -58,11 +62,17 @@ type Command struct {
 	// Database is the body's $db.
 	Database []byte
 	Body     []byte
+	// InTransaction is set if the command has a txnNumber.
+	InTransaction bool
+
+	sections []byte
+	bodyAt   int
 }
 
 // ReadCommand finds the command among an OP_MSG's sections. Of the documents, it
 // checks only the top level of the body.
 func ReadCommand(sections []byte) (c Command, err error) {
+	c.sections = sections
 	for len(sections) > 0 {
 		var s Section
 		if s, sections, err = CutSection(sections); err != nil {
@@ -72,7 +82,7 @@ func ReadCommand(sections []byte) (c Command, err error) {
 			if c.Body != nil {
 				return c, errors.New("an OP_MSG has two bodies")
 			}
-			c.Body = s.Documents
+			c.Body, c.bodyAt = s.Documents, len(c.sections)-len(sections)-len(s.Documents)
 		}
 	}
 	if c.Body == nil {
@@ -83,6 +93,7 @@ func ReadCommand(sections []byte) (c Command, err error) {
 		if c.Name == nil {
 			c.Name = s.Key
 		}
+		c.InTransaction = c.InTransaction || string(s.Key) == "txnNumber"
 		if string(s.Key) != "$db" {
 			continue
 		}
@@ -98,4 +109,34 @@ func ReadCommand(sections []byte) (c Command, err error) {
 		return c, errors.New("a command has no $db field")
 	}
 	return c, s.Err()
+}
+
+// Without returns the sections with the named fields cut out of the body. It
+// works in place, so the command and its message must not be used afterwards.
+func (c Command) Without(keys ...string) []byte {
+	from, to := 4, 4
+	for s := Scan(c.Body); s.Next(); {
+		size := 2 + len(s.Key) + len(s.Data)
+		if !slices.ContainsFunc(keys, func(key string) bool { return key == string(s.Key) }) {
+			if to != from {
+				copy(c.Body[to:], c.Body[from:from+size])
+			}
+			to += size
+		}
+		from += size
+	}
+	if to == from {
+		return c.sections
+	}
+	binary.LittleEndian.PutUint32(c.Body, uint32(to+1))
+	return slices.Delete(c.sections, c.bodyAt+to, c.bodyAt+from)
+}
+
+// On returns the sections with the command aimed at another database. Like Without, it uses the command up.
+func (c Command) On(database string) []byte {
+	sections := slices.Clip(c.Without("$db"))
+	field := bsoncore.AppendStringElement(nil, "$db", database)
+	size := int(binary.LittleEndian.Uint32(sections[c.bodyAt:]))
+	binary.LittleEndian.PutUint32(sections[c.bodyAt:], uint32(size+len(field)))
+	return slices.Insert(sections, c.bodyAt+size-1, field...)
 }

@@ -1,0 +1,96 @@
+package mongodb
+
+import (
+	"context"
+	"errors"
+	"net"
+	"slices"
+	"strings"
+
+	"go.mongodb.org/mongo-driver/v2/bson"
+	"go.mongodb.org/mongo-driver/v2/mongo"
+
+	"github.com/sqlgate/sqlgate/internal/engine"
+)
+
+// Inspect tries what it can, since the settings can only be read with rights that the admin may lack.
+func (m *instance) Inspect(ctx context.Context, upstream string) ([]engine.Problem, error) {
+	s, err := m.server(upstream)
+	if err != nil {
+		return nil, err
+	}
+	g, err := s.hello(ctx)
+	if err != nil {
+		return nil, err
+	}
+	open, openErr := s.admitsAnyone(ctx)
+	scripting, scriptingErr := s.runsJavaScript(ctx)
+	missing, rightsErr := s.missingRights(ctx)
+	host, _, _ := net.SplitHostPort(s.address) // A socket has none.
+	local := s.network == "unix" || host == "localhost" || net.ParseIP(host).IsLoopback()
+
+	var problems []engine.Problem
+	report := func(found, unsafe bool, what, fix string) {
+		if found {
+			problems = append(problems, engine.Problem{Unsafe: unsafe, What: what, Fix: fix})
+		}
+	}
+	report(open, true, "Access control is off, so every account can reach every database.", "Start mongod with --auth.")
+	report(scripting, true, "The server runs JavaScript, which no role can forbid.", "Start mongod with --noscripting.")
+	report(!open && len(missing) > 0, true, "The admin account lacks these rights: "+strings.Join(missing, ", ")+".",
+		`db.getSiblingDB("admin").grantRolesToUser(NAME, ["userAdminAnyDatabase", "readWriteAnyDatabase", "dbAdminAnyDatabase", "clusterMonitor", "hostManager"])`)
+	report(g.Msg == "isdbgrid", true, "This is a mongos router, through which the gate cannot stop a command.", "Name a standalone server.")
+	report(!g.IsWritablePrimary, true, "The server takes no writes.", "Name a standalone server, or a replica set's primary.")
+	report(g.MaxWireVersion < oldestWireVersion, true, "The server is older than MongoDB 7.0.", "Upgrade to MongoDB 8.0.")
+	report(!local && s.tls == nil, false, "Traffic to the server is not encrypted.", "Add tls=true to the upstream's URL.")
+	return problems, errors.Join(openErr, scriptingErr, rightsErr)
+}
+
+func (s *server) admitsAnyone(ctx context.Context) (bool, error) {
+	c, err := s.dial(ctx)
+	if err != nil {
+		return false, err
+	}
+	defer c.Close()
+	if _, err = c.run("sqlgate", "find", "doctor"); hasCode(err, unauthorized) {
+		return false, nil
+	}
+	return err == nil, err
+}
+
+func (s *server) runsJavaScript(ctx context.Context) (bool, error) {
+	function := doc("$function", doc("body", "function () { return 1 }", "args", bson.A{}, "lang", "js"))
+	err := s.run(ctx, "sqlgate", "aggregate", 1, "cursor", bson.D{}, "pipeline", bson.A{doc("$documents", bson.A{doc("one", function)})}).Err()
+	if _, refused := errors.AsType[mongo.CommandError](err); refused && !mongo.IsNetworkError(err) {
+		return false, nil
+	}
+	return err == nil, err
+}
+
+func (s *server) missingRights(ctx context.Context) ([]string, error) {
+	var status struct {
+		AuthInfo struct {
+			Privileges []struct {
+				Resource struct{ DB, Collection string }
+				Actions  []string
+			} `bson:"authenticatedUserPrivileges"`
+		} `bson:"authInfo"`
+	}
+	if err := s.run(ctx, "admin", "connectionStatus", 1, "showPrivileges", true).Decode(&status); err != nil {
+		return nil, err
+	}
+	missing := []string{
+		"createUser", "dropUser", "changePassword", "createRole", "dropRole", "grantRole", "revokeRole",
+		"find", "insert", "remove", "bypassDocumentValidation", "createCollection", "createIndex", "listCollections", "listIndexes",
+		"dbStats", "dropDatabase", "inprog", "killop", "killAnyCursor",
+	}
+	for _, p := range status.AuthInfo.Privileges {
+		// A resource without names is the cluster, or every database.
+		if p.Resource.DB == "" && p.Resource.Collection == "" {
+			missing = slices.DeleteFunc(missing, func(right string) bool {
+				return slices.Contains(p.Actions, right) || slices.Contains(p.Actions, "anyAction")
+			})
+		}
+	}
+	return missing, nil
+}

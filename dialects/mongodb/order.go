@@ -1,0 +1,29 @@
+package mongodb
+
+import (
+	"strings"
+
+	"github.com/sqlgate/sqlgate/internal/mongotext"
+	"github.com/sqlgate/sqlgate/internal/query"
+)
+
+func order(text string, _ int) query.Order {
+	var before strings.Builder
+	var last mongotext.Statement
+	for s, err := range mongotext.Split(strings.NewReader(text)) {
+		if err != nil {
+			return query.Order{}
+		}
+		before.WriteString(last.Text + "\n;")
+		last = s
+	}
+	call, err := last.Parse()
+	if err != nil {
+		return query.Order{}
+	}
+	sorting, sorted := call.Sorting()
+	if sorting.Ascending == "" {
+		return query.Order{Sorted: sorted}
+	}
+	return query.Order{Sorted: true, Ascending: before.String() + sorting.Ascending, Descending: before.String() + sorting.Descending, Offset: sorting.Skipped}
+}

@@ -1,0 +1,132 @@
+package mongodb
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+
+	"go.mongodb.org/mongo-driver/v2/bson"
+	"go.mongodb.org/mongo-driver/v2/mongo"
+
+	"github.com/sqlgate/sqlgate/internal/sandbox"
+	"github.com/sqlgate/sqlgate/validator"
+)
+
+const (
+	roleName = "learner"
+	// maxFiles bounds a sandbox's collections, views and indexes. Nearly each is a
+	// file that the server keeps open, and mongod aborts when it runs out of descriptors.
+	maxFiles = 500
+)
+
+// journaled makes a write, and so all before it, survive a crash.
+func journaled() bson.D { return doc("w", 1, "j", true) }
+
+func (m *instance) Probe(ctx context.Context, upstream string) (int, error) {
+	m.accounts.forgetIdle()
+	s, err := m.server(upstream)
+	if err != nil {
+		return 0, err
+	}
+	g, err := s.hello(ctx)
+	if err == nil && !g.IsWritablePrimary {
+		err = errors.New("the server takes no writes")
+	}
+	return 0, err
+}
+
+func (m *instance) Create(ctx context.Context, db sandbox.Database, template *sandbox.Database, policy *validator.Policy) error {
+	s, err := m.server(db.Upstream)
+	if err != nil {
+		return err
+	}
+	if template != nil {
+		if err := clone(ctx, s.admin.Database(template.Name), s.admin.Database(db.Name)); err != nil {
+			return fmt.Errorf("copy the template: %w", err)
+		}
+	}
+	return m.Grant(ctx, db, policy)
+}
+
+// actions returns the rights behind a policy's commands. The built-in readWrite role
+// would add system.js, and statistics that show the server's name and disks.
+func actions(policy *validator.Policy) []string {
+	needs := map[string][]string{
+		"find": {"find"}, "distinct": {"find"}, "count": {"find"}, "aggregate": {"find", "insert", "update", "remove"},
+		"insert": {"insert"}, "update": {"update", "insert"}, "delete": {"remove"}, "findAndModify": {"find", "insert", "update", "remove"},
+		"killCursors": {"killCursors"}, "listCollections": {"listCollections"}, "listIndexes": {"listIndexes"},
+		"create": {"createCollection", "convertToCapped"}, "drop": {"dropCollection"}, "collMod": {"collMod"},
+		"createIndexes": {"createIndex"}, "dropIndexes": {"dropIndex"},
+	}
+	granted := []string{"killCursors"}
+	for _, command := range policy.Commands() {
+		granted = append(granted, needs[command]...)
+	}
+	if !policy.Enforces("mongodb.drop_database") {
+		granted = append(granted, "dropDatabase")
+	}
+	slices.Sort(granted)
+	return slices.Compact(granted)
+}
+
+func (m *instance) Grant(ctx context.Context, db sandbox.Database, policy *validator.Policy) error {
+	s, err := m.server(db.Upstream)
+	if err != nil {
+		return err
+	}
+	// An empty collection name stands for every collection but the system ones.
+	privileges := bson.A{doc("resource", doc("db", db.Name, "collection", ""), "actions", actions(policy))}
+	if err := s.ensure(ctx, db.Name, "Role", roleName, "privileges", privileges, "roles", bson.A{}); err != nil {
+		return err
+	}
+	return s.ensure(ctx, db.Name, "User", db.Name, "pwd", db.Password, "roles", bson.A{roleName}, "mechanisms", bson.A{mechanism}, "writeConcern", journaled())
+}
+
+// ensure creates a role or a user, or updates the one that is there.
+func (s *server) ensure(ctx context.Context, database, kind, name string, settings ...any) error {
+	const roleExists, userExists = 51002, 51003
+	err := s.run(ctx, database, append([]any{"create" + kind, name}, settings...)...).Err()
+	if refused, ok := errors.AsType[mongo.CommandError](err); ok && (refused.Code == roleExists || refused.Code == userExists) {
+		err = s.run(ctx, database, append([]any{"update" + kind, name}, settings...)...).Err()
+	}
+	return err
+}
+
+// Drop removes the user first. The server cannot close another's connections, but
+// they lose their rights at once, also if a reset brings the user's name back.
+func (m *instance) Drop(ctx context.Context, db sandbox.Database) error {
+	defer m.accounts.forget(db.Name)
+	s, err := m.server(db.Upstream)
+	if err != nil {
+		return err
+	}
+	if err := s.run(ctx, db.Name, "dropAllUsersFromDatabase", 1).Err(); err != nil {
+		return err
+	}
+	if err := s.interruptAll(ctx, doc("active", true, "appName", bson.Regex{Pattern: "^" + labelPrefix(db.Name)})); err != nil {
+		return err
+	}
+	if err := s.run(ctx, db.Name, "dropAllRolesFromDatabase", 1).Err(); err != nil {
+		return err
+	}
+	return s.run(ctx, db.Name, "dropDatabase", 1, "writeConcern", journaled()).Err()
+}
+
+// Size counts dataSize, which is always current; storageSize lags until a checkpoint.
+func (m *instance) Size(ctx context.Context, db sandbox.Database) (int64, error) {
+	s, err := m.server(db.Upstream)
+	if err != nil {
+		return 0, err
+	}
+	var stats struct {
+		Collections, Views, Indexes int
+		DataSize                    float64 `bson:"dataSize"`
+		IndexSize                   float64 `bson:"indexSize"`
+	}
+	if err := s.run(ctx, db.Name, "dbStats", 1).Decode(&stats); err != nil {
+		return 0, err
+	}
+	m.accounts.of(db.Name).crowded.Store(stats.Collections+stats.Views+stats.Indexes > maxFiles)
+	return int64(stats.DataSize + stats.IndexSize), nil
+}

@@ -1,0 +1,147 @@
+package mongodb
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+
+	"go.mongodb.org/mongo-driver/v2/x/bsonx/bsoncore"
+
+	"github.com/sqlgate/sqlgate/internal/mongowire"
+	"github.com/sqlgate/sqlgate/internal/wire"
+	"github.com/sqlgate/sqlgate/proxy"
+)
+
+// maxExplanation bounds the one reply that the gate holds whole.
+const maxExplanation = 1 << 20
+
+func (s *session) replies() error {
+	defer close(s.repliesEnded)
+	for {
+		size, head, err := s.upstream.awaitReply()
+		if err != nil {
+			return err
+		}
+		select {
+		case p := <-s.sent:
+			batch, found := mongowire.FindBatch(head[bodyAt:])
+			batch.InCursor = batch.InCursor && found
+			err = s.reply(p, size, batch)
+		default:
+			err = errors.New("the server sent a reply that nothing asked for")
+		}
+		if err != nil {
+			return err
+		}
+		s.End(false)
+		<-s.turn
+	}
+}
+
+func (s *session) reply(p pending, size int, batch mongowire.Batch) error {
+	in := s.upstream.In
+	if p.reply == nil {
+		denial, err := s.overrule(p, size)
+		if err != nil {
+			return err
+		}
+		if denial != nil {
+			p.reply = denied(denial).body()
+		}
+	}
+	var out io.Writer = s.client.Out
+	switch {
+	case p.reply != nil || p.silent:
+		p.answer(s.client.Out, p.reply)
+		out = io.Discard
+	case p.explains:
+		body, err := s.upstream.read(bodyAt, size-bodyAt)
+		if err == nil {
+			p.answer(s.client.Out, withoutAddress(body))
+		}
+		return err
+	}
+	// What follows a cursor's batch says whether the server keeps the cursor open.
+	rest := size
+	if batch.InCursor {
+		rest -= bodyAt + batch.At + batch.Size
+		if err := in.CopyTo(out, size-rest); err != nil {
+			return err
+		}
+	}
+	if batch.InCursor || p.killsCursors {
+		tail, err := in.Peek(min(rest, wire.BufferSize))
+		if err != nil {
+			return err
+		}
+		s.track(p, tail)
+	}
+	return in.CopyTo(out, rest)
+}
+
+// overrule returns what to send in place of the server's reply, if a limit was met.
+func (s *session) overrule(p pending, size int) (*proxy.Denial, error) {
+	if stopped := s.Stopped(); stopped != nil {
+		// The command may have finished before the interrupt reached it.
+		head, err := s.upstream.In.Peek(min(size, wire.BufferSize))
+		if err != nil || bytes.Contains(head, []byte("\x02errmsg\x00")) {
+			return stopped, err
+		}
+	}
+	if p.explains && size > maxExplanation {
+		return s.Exceeded(proxy.TooLarge, "explain", fmt.Sprintf("The plan is larger than the limit of %d MiB", maxExplanation>>20), "Explain a shorter query."), nil
+	}
+	// A cursor's batches are one result, as long as they follow each other.
+	if p.cursor == 0 || p.cursor != s.lastCursor {
+		s.streamed = 0
+	}
+	s.streamed += size
+	return s.Count(s.streamed), nil
+}
+
+// withoutAddress takes the server's host name and port out of a reply to explain.
+func withoutAddress(body []byte) bsoncore.Document {
+	reply := bsoncore.NewDocumentBuilder()
+	for e := mongowire.Scan(body); e.Next(); {
+		if string(e.Key) != "serverInfo" {
+			reply.AppendValue(string(e.Key), e.Value())
+			continue
+		}
+		reply.StartDocument("serverInfo")
+		for info := mongowire.Scan(e.Data); info.Next(); {
+			if key := string(info.Key); key != "host" && key != "port" {
+				reply.AppendValue(key, info.Value())
+			}
+		}
+		reply.FinishDocument()
+	}
+	return reply.Build()
+}
+
+// track keeps the account's list of open cursors, from a whole reply to killCursors or what follows a batch.
+func (s *session) track(p pending, tail []byte) {
+	if p.killsCursors {
+		killed, _ := mongowire.Lookup(tail[bodyAt:], "cursorsKilled")
+		for e := mongowire.Scan(killed.Data); e.Next(); {
+			id, _ := e.Value().Int64OK()
+			s.account.closed(id)
+		}
+		return
+	}
+	id, collection := mongowire.OpenCursor(tail)
+	if s.lastCursor = id; id == 0 {
+		if p.cursor != 0 {
+			s.account.closed(p.cursor)
+		}
+		return
+	}
+	if oldest, tooMany := s.account.opened(cursor{id, collection}); tooMany {
+		ctx, cancel := context.WithTimeout(context.Background(), reachTime)
+		defer cancel()
+		if err := s.server.run(ctx, s.Sandbox.Database.Name, "killCursors", oldest.collection, "cursors", []int64{oldest.id}).Err(); err != nil {
+			s.engine.log.Warn("cannot close a cursor", "sandbox", s.Sandbox.ID, "error", err)
+		}
+	}
+}

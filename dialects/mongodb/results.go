@@ -1,0 +1,185 @@
+package mongodb
+
+import (
+	"fmt"
+	"strconv"
+	"strings"
+
+	"go.mongodb.org/mongo-driver/v2/bson"
+	"go.mongodb.org/mongo-driver/v2/x/bsonx/bsoncore"
+
+	"github.com/sqlgate/sqlgate/internal/mongotext"
+	"github.com/sqlgate/sqlgate/internal/mongowire"
+	"github.com/sqlgate/sqlgate/internal/query"
+)
+
+// A shell runs calls and presents their replies as mongosh does.
+type shell struct {
+	*conn
+	database string
+	budget   *query.Budget
+}
+
+func (sh shell) run(call mongotext.Call) (s query.Statement, err error) {
+	command := call.Command(sh.database)
+	switch call.Shape {
+	case mongotext.Documents, mongotext.Names, mongotext.Values:
+		return sh.list(command, call.Shape == mongotext.Names)
+	case mongotext.FirstDocument, mongotext.Counted:
+		return sh.first(command, call.Shape == mongotext.Counted)
+	case mongotext.Length:
+		n := 0
+		_, err = sh.each(command, maxServerMessage, func(bsoncore.Value) bool { n++; return true })
+		return query.Statement{Value: strconv.AppendInt(nil, int64(n), 10)}, err
+	}
+	reply, _, err := sh.exchange(command, maxServerMessage)
+	if err != nil {
+		return s, err
+	}
+	return sh.present(call.Shape, command, reply), nil
+}
+
+func (sh shell) room() int { return int(min(sh.budget.Bytes, maxServerMessage)) }
+
+// each visits a command's results until visit declines one or a batch outgrows
+// room, and reports whether any were left.
+func (sh shell) each(command []byte, room int, visit func(bsoncore.Value) bool) (more bool, err error) {
+	for {
+		reply, more, err := sh.exchange(command, room)
+		if err != nil {
+			return false, err
+		}
+		var batch bsoncore.Value
+		for _, path := range [][]string{{"values"}, {"cursor", "firstBatch"}, {"cursor", "nextBatch"}} {
+			if v := reply.Lookup(path...); v.Type == bsoncore.TypeArray {
+				batch = v
+			}
+		}
+		for items := mongowire.Scan(batch.Data); items.Next(); {
+			if !visit(items.Value()) {
+				more = true
+				break
+			}
+		}
+		id, _ := reply.Lookup("cursor", "id").Int64OK()
+		if id == 0 {
+			return more, nil
+		}
+		namespace, _ := reply.Lookup("cursor", "ns").StringValueOK()
+		_, collection, _ := strings.Cut(namespace, ".")
+		if more {
+			_, err = sh.conn.run(sh.database, "killCursors", collection, "cursors", []int64{id})
+			return true, err
+		}
+		const batchSize = 1000
+		if command, err = bson.Marshal(doc("getMore", id, "collection", collection, "batchSize", batchSize, "$db", sh.database)); err != nil {
+			return false, err
+		}
+	}
+}
+
+// take writes a value as JSON, if the budget has room for it.
+func (sh shell) take(v bsoncore.Value) ([]byte, bool) {
+	if len(v.Data) > sh.room() {
+		return nil, sh.budget.Take(len(v.Data))
+	}
+	json := mongowire.AppendJSON(nil, v)
+	return json, sh.budget.Take(max(len(json), len(v.Data)))
+}
+
+func (sh shell) list(command []byte, namesOnly bool) (s query.Statement, err error) {
+	s.Value = []byte{'['}
+	s.Truncated, err = sh.each(command, sh.room(), func(v bsoncore.Value) bool {
+		if namesOnly {
+			v = bsoncore.Document(v.Data).Lookup("name")
+		}
+		json, fits := sh.take(v)
+		if fits {
+			if len(s.Value) > 1 {
+				s.Value = append(s.Value, ',')
+			}
+			s.Value = append(s.Value, json...)
+		}
+		return fits
+	})
+	s.Value = append(s.Value, ']')
+	return s, err
+}
+
+func (sh shell) first(command []byte, counted bool) (s query.Statement, err error) {
+	var found bsoncore.Value
+	more, err := sh.each(command, sh.room(), func(v bsoncore.Value) bool { found = v; return false })
+	switch {
+	case counted:
+		n, _ := bsoncore.Document(found.Data).Lookup("n").AsInt64OK()
+		s.Value = strconv.AppendInt(nil, n, 10)
+	case found.Type == 0:
+		s.Value, s.Truncated = []byte("null"), more
+	default:
+		s = sh.single(found)
+	}
+	return s, err
+}
+
+func (sh shell) single(v bsoncore.Value) query.Statement {
+	if json, fits := sh.take(v); fits {
+		return query.Statement{Value: json}
+	}
+	return query.Statement{Value: []byte("null"), Truncated: true}
+}
+
+func (sh shell) present(shape mongotext.Shape, command, reply bsoncore.Document) (s query.Statement) {
+	number := func(path ...string) int64 {
+		n, _ := reply.Lookup(path...).AsInt64OK()
+		return n
+	}
+	switch shape {
+	case mongotext.Count:
+		s.Value = strconv.AppendInt(nil, number("n"), 10)
+	case mongotext.DatabaseName:
+		s.Value = []byte(mongotext.Quote(sh.database))
+	case mongotext.Version:
+		s = sh.single(reply.Lookup("version"))
+	case mongotext.Value:
+		s = sh.single(reply.Lookup("value"))
+		s.RowsAffected = number("lastErrorObject", "n")
+	case mongotext.InsertedOne:
+		s.RowsAffected = number("n")
+		s.Value = fmt.Appendf(nil, `{"acknowledged":true,"insertedId":%s}`, mongowire.AppendJSON(nil, command.Lookup("documents", "0", "_id")))
+	case mongotext.InsertedMany:
+		s.RowsAffected = number("n")
+		var ids []string
+		for docs := mongowire.Scan(command.Lookup("documents").Data); docs.Next() && !s.Truncated; {
+			id, _ := mongowire.Lookup(docs.Data, "_id")
+			json, fits := sh.takeBytes(id.Value())
+			if s.Truncated = !fits; fits {
+				ids = append(ids, fmt.Sprintf(`"%s":%s`, docs.Key, json))
+			}
+		}
+		s.Value = fmt.Appendf(nil, `{"acknowledged":true,"insertedIds":{%s}}`, strings.Join(ids, ","))
+	case mongotext.Updated:
+		id, upserted := []byte("null"), int64(0)
+		if v := reply.Lookup("upserted", "0", "_id"); v.Type != 0 {
+			id, upserted = mongowire.AppendJSON(nil, v), 1
+		}
+		s.RowsAffected = number("nModified") + upserted
+		s.Value = fmt.Appendf(nil, `{"acknowledged":true,"insertedId":%s,"matchedCount":%d,"modifiedCount":%d,"upsertedCount":%d}`,
+			id, number("n")-upserted, number("nModified"), upserted)
+	case mongotext.Deleted:
+		s.RowsAffected = number("n")
+		s.Value = fmt.Appendf(nil, `{"acknowledged":true,"deletedCount":%d}`, s.RowsAffected)
+	default:
+		s = sh.single(bsoncore.Value{Type: bsoncore.TypeEmbeddedDocument, Data: reply})
+	}
+	return s
+}
+
+// takeBytes is take for what is no row, so that a script's inserts leave the rows to its queries.
+func (sh shell) takeBytes(v bsoncore.Value) ([]byte, bool) {
+	json := mongowire.AppendJSON(nil, v)
+	if int64(len(json)) > sh.budget.Bytes {
+		return nil, false
+	}
+	sh.budget.Bytes -= int64(len(json))
+	return json, true
+}

@@ -1,0 +1,100 @@
+package mongodb
+
+import (
+	"context"
+	"errors"
+	"strings"
+
+	"github.com/sqlgate/sqlgate/internal/mongotext"
+	"github.com/sqlgate/sqlgate/internal/query"
+	"github.com/sqlgate/sqlgate/internal/wire"
+	"github.com/sqlgate/sqlgate/proxy"
+	"github.com/sqlgate/sqlgate/validator"
+	rules "github.com/sqlgate/sqlgate/validator/mongodb"
+)
+
+const (
+	// parseCost is about the most memory that a byte of shell text takes while it is translated.
+	parseCost = 40
+	// maxExcerpt is more of a statement than the audit log keeps.
+	maxExcerpt = 1 << 10
+)
+
+// enter logs in to the gate as the link's learner. The connection closes with the context.
+func enter(ctx context.Context, link *proxy.Link) (*conn, error) {
+	name := link.Sandbox.Database.Name
+	credentials, err := newCredentials(name, link.Sandbox.Password)
+	if err != nil {
+		return nil, err
+	}
+	socket, err := link.Dial(ctx)
+	if err != nil {
+		return nil, err
+	}
+	c := &conn{Conn: wire.NewConn(socket)}
+	context.AfterFunc(ctx, func() { _ = c.Close() })
+	return c, c.login(credentials, name, "http")
+}
+
+func (m *instance) Run(ctx context.Context, link *proxy.Link, text string, budget query.Budget) (query.Result, error) {
+	ctx, cancel := context.WithCancel(ctx)
+	defer cancel()
+	var result query.Result
+	err := runScript(ctx, link, text, &budget, &result)
+	if err == nil {
+		return result, nil
+	}
+	if denial := link.Denial(); denial != nil {
+		result.Err = denial.QueryError()
+	} else if f, ok := errors.AsType[*failure](err); ok {
+		result.Err = &query.Error{Code: query.Database, Message: f.message}
+	} else if result.Err, ok = errors.AsType[*query.Error](err); !ok {
+		return query.Result{}, err
+	}
+	return result, nil
+}
+
+func runScript(ctx context.Context, link *proxy.Link, text string, budget *query.Budget, result *query.Result) error {
+	var c *conn
+	for s, err := range mongotext.Split(strings.NewReader(text)) {
+		if err != nil {
+			return &query.Error{Code: query.Limit, Message: err.Error()}
+		}
+		call, err := translate(ctx, link, s)
+		if err != nil {
+			return err
+		}
+		if c == nil {
+			if c, err = enter(ctx, link); err != nil {
+				return err
+			}
+		}
+		statement, err := shell{c, link.Sandbox.Database.Name, budget}.run(call)
+		if err != nil {
+			return err
+		}
+		result.Statements = append(result.Statements, statement)
+	}
+	return nil
+}
+
+// translate enforces the rules that only shell text can show. The session judges the command again.
+func translate(ctx context.Context, link *proxy.Link, s mongotext.Statement) (call mongotext.Call, err error) {
+	var v validator.Verdict
+	if denial := link.Work(ctx, parseCost*int64(len(s.Text)), func() {
+		v, _ = rules.JudgeText(link.Policy(), link.Sandbox.Database.Name, s.Text)
+		call, err = s.Parse() // Unlike JudgeText's, its error counts lines from the top of the script.
+	}); denial != nil {
+		return call, denial
+	}
+	if call.Method != "runCommand" {
+		v.Noted = nil // The session will note it.
+	}
+	if denial := link.Enforce(v, []byte(s.Text[:min(len(s.Text), maxExcerpt)])); denial != nil {
+		return call, denial
+	}
+	if err != nil {
+		return call, &query.Error{Code: query.Syntax, Message: err.Error()}
+	}
+	return call, nil
+}

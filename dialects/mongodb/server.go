@@ -1,0 +1,132 @@
+package mongodb
+
+import (
+	"context"
+	"crypto/tls"
+	"errors"
+	"net"
+	"net/url"
+	"sync/atomic"
+	"time"
+
+	"go.mongodb.org/mongo-driver/v2/bson"
+	"go.mongodb.org/mongo-driver/v2/mongo"
+	"go.mongodb.org/mongo-driver/v2/mongo/options"
+)
+
+const (
+	// reachTime is how long an admin command waits for a server that is down.
+	reachTime = 2 * time.Second
+	killPause = 10 * time.Millisecond
+)
+
+// A server is one upstream. The driver carries the admin's commands; learners'
+// commands go over connections of the gate's own, as the bytes that were judged.
+type server struct {
+	admin            *mongo.Client
+	network, address string
+	tls              *tls.Config
+	// wireVersion is the server's maxWireVersion, or 0 until it has answered.
+	wireVersion atomic.Int32
+}
+
+// newServer takes a driver's URL with one host. A URL cannot hold a path as its
+// host, so a Unix socket is given as ?socket=PATH.
+func newServer(u *url.URL) (*server, error) {
+	s := &server{network: "tcp", address: u.Host}
+	forDriver, settings := *u, u.Query()
+	if settings.Has("socket") {
+		s.network, s.address = "unix", settings.Get("socket")
+		settings.Del("socket")
+	} else if u.Port() == "" {
+		s.address = net.JoinHostPort(u.Hostname(), "27017")
+	}
+	forDriver.Host, forDriver.RawQuery = s.address, settings.Encode()
+	if forDriver.Path == "" {
+		forDriver.Path = "/"
+	}
+	opts := options.Client().SetServerSelectionTimeout(reachTime).ApplyURI(forDriver.String()).SetDirect(true)
+	if len(opts.Hosts) > 1 {
+		return nil, errors.New("name one host: a standalone server, or a replica set's primary")
+	}
+	if s.tls = opts.TLSConfig.Clone(); s.tls != nil {
+		s.tls.ServerName = u.Hostname()
+	}
+	var err error
+	s.admin, err = mongo.Connect(opts)
+	return s, err
+}
+
+func (s *server) close() error {
+	ctx, cancel := context.WithTimeout(context.Background(), reachTime)
+	defer cancel()
+	return s.admin.Disconnect(ctx)
+}
+
+// doc builds a document from keys and values in turn.
+func doc(pairs ...any) bson.D {
+	d := make(bson.D, 0, len(pairs)/2)
+	for i := 0; i < len(pairs); i += 2 {
+		d = append(d, bson.E{Key: pairs[i].(string), Value: pairs[i+1]})
+	}
+	return d
+}
+
+// run sends a command as the admin.
+func (s *server) run(ctx context.Context, database string, command ...any) *mongo.SingleResult {
+	return s.admin.Database(database).RunCommand(ctx, doc(command...))
+}
+
+type greeting struct {
+	MaxWireVersion    int32  `bson:"maxWireVersion"`
+	IsWritablePrimary bool   `bson:"isWritablePrimary"`
+	Msg               string `bson:"msg"`
+}
+
+func (s *server) hello(ctx context.Context) (g greeting, err error) {
+	if err = s.run(ctx, "admin", "hello", 1).Decode(&g); err == nil {
+		s.wireVersion.Store(g.MaxWireVersion)
+	}
+	return g, err
+}
+
+// An operation is a row of $currentOp. An idle connection's has no ID.
+type operation struct {
+	ID *int64 `bson:"opid"`
+}
+
+func (s *server) operations(ctx context.Context, match bson.D) (found []operation, err error) {
+	cursor, err := s.admin.Database("admin").Aggregate(ctx, bson.A{
+		doc("$currentOp", doc("allUsers", true, "idleConnections", true, "idleSessions", false)),
+		doc("$match", match),
+		doc("$project", doc("opid", 1)),
+	})
+	if err == nil {
+		err = cursor.All(ctx, &found)
+	}
+	return found, err
+}
+
+func (s *server) interrupt(ctx context.Context, operations []operation) (err error) {
+	for _, op := range operations {
+		if op.ID != nil {
+			err = errors.Join(err, s.run(ctx, "admin", "killOp", 1, "op", *op.ID).Err())
+		}
+	}
+	return err
+}
+
+// interruptAll stops operations until none matches. The server ends a read when
+// its connection closes, but lets a write run on.
+func (s *server) interruptAll(ctx context.Context, match bson.D) error {
+	for {
+		operations, err := s.operations(ctx, match)
+		if err != nil || len(operations) == 0 {
+			return err
+		}
+		if err := s.interrupt(ctx, operations); err != nil {
+			return err
+		}
+		time.Sleep(killPause)
+	}
+}

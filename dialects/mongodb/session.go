@@ -1,0 +1,102 @@
+package mongodb
+
+import (
+	"context"
+	"errors"
+
+	"go.mongodb.org/mongo-driver/v2/x/bsonx/bsoncore"
+
+	"github.com/sqlgate/sqlgate/internal/mongowire"
+	"github.com/sqlgate/sqlgate/proxy"
+)
+
+// A session relays one logged-in connection. The round trips are:
+//
+//	OP_MSG            -> OP_MSG      a command
+//	OP_MSG moreToCome -> nothing     a write with w: 0
+//	OP_QUERY          -> OP_REPLY    a driver's first hello
+//
+// The server runs a connection's commands one by one, so the gate sends it one at
+// a time. It always asks for a reply, so that an unacknowledged write is timed too.
+// Where the gate itself answers, a ping goes upstream to keep the answer's place.
+type session struct {
+	*proxy.Session
+	engine   *instance
+	server   *server
+	account  *account
+	client   *proxy.Client
+	upstream *conn
+
+	// turn is full from a request until its reply, and sent tells replies about that request.
+	turn chan struct{}
+	sent chan pending
+	// repliesEnded is closed when no reply will come any more.
+	repliesEnded chan struct{}
+
+	header [mongowire.SectionsAt]byte // requests' own
+	// streamed is how much of the cursor lastCursor this connection has relayed. Both are replies' own.
+	streamed   int
+	lastCursor int64
+}
+
+// A pending is a request that awaits its reply.
+type pending struct {
+	request
+	// reply replaces the server's, if it is set.
+	reply bsoncore.Document
+	// cursor is the id that a getMore continues.
+	cursor                 int64
+	explains, killsCursors bool
+}
+
+// Serve runs one client's connection to its end.
+func (m *instance) Serve(ctx context.Context, client *proxy.Client) error {
+	if err := client.SniffTLS(ctx); err != nil {
+		return err
+	}
+	h := handshake{instance: m, client: client}
+	if err := h.run(ctx); err != nil || h.upstream == nil {
+		return err
+	}
+	db := h.session.Sandbox.Database
+	s := &session{
+		Session: h.session, engine: m, server: m.servers[db.Upstream], account: m.accounts.use(db.Name, 1), client: client, upstream: h.upstream,
+		turn: make(chan struct{}, 1), sent: make(chan pending, 1), repliesEnded: make(chan struct{}),
+	}
+	defer m.accounts.use(db.Name, -1)
+	err := s.Relay(s.upstream.Conn, s, func() error { return s.requests(ctx) }, s.replies)
+	s.lastWords(err)
+	return err
+}
+
+// lastWords says why the connection ends. The protocol has no notices, so it can
+// only do that in answer to a request.
+func (s *session) lastWords(cause error) {
+	if broken, ok := errors.AsType[*brokenRequestError](cause); ok {
+		broken.answer(s.client.Out, broken.failure.body())
+	} else if len(s.sent) > 0 {
+		why := s.Stopped()
+		if why == nil && !errors.Is(cause, errClientLeft) {
+			why = s.Unavailable(cause)
+		}
+		if why != nil {
+			(<-s.sent).answer(s.client.Out, denied(why).body())
+		}
+	}
+}
+
+// Cancel stops the running command.
+func (s *session) Cancel(ctx context.Context) error {
+	operations, err := s.server.operations(ctx, doc("appName", s.upstream.label))
+	// If the command has ended meanwhile, what was found may be the next one.
+	if err != nil || s.Stopped() == nil {
+		return err
+	}
+	return s.server.interrupt(ctx, operations)
+}
+
+// Kill closes the connection and stops what it runs, until the server has let go of it.
+func (s *session) Kill(ctx context.Context) error {
+	_ = s.upstream.Close() // It may be closed already.
+	return s.server.interruptAll(ctx, doc("appName", s.upstream.label))
+}

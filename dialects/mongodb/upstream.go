@@ -1,0 +1,180 @@
+package mongodb
+
+import (
+	"context"
+	"crypto/rand"
+	"crypto/tls"
+	"errors"
+	"fmt"
+	"io"
+	"runtime"
+	"time"
+
+	"github.com/xdg-go/scram"
+	"go.mongodb.org/mongo-driver/v2/bson"
+	"go.mongodb.org/mongo-driver/v2/x/bsonx/bsoncore"
+	"go.mongodb.org/mongo-driver/v2/x/mongo/driver/wiremessage"
+
+	"github.com/sqlgate/sqlgate/internal/mongowire"
+	"github.com/sqlgate/sqlgate/internal/sandbox"
+	"github.com/sqlgate/sqlgate/internal/wire"
+)
+
+const (
+	mechanism = "SCRAM-SHA-256"
+	dialTime  = 5 * time.Second
+	// bodyAt is where the body starts in a reply, which has no other section.
+	bodyAt = mongowire.SectionsAt + 1
+	// maxServerMessage is mongod's maxMessageSizeBytes.
+	maxServerMessage = 48_000_000
+)
+
+// A conn is the client's side of a connection, to a server or to the gate itself.
+type conn struct {
+	*wire.Conn
+	// label is the appName under which $currentOp lists the connection.
+	label string
+}
+
+func labelPrefix(database string) string { return "sqlgate-" + database + "-" }
+
+func newCredentials(user, password string) (*scram.Client, error) {
+	return scram.SHA256.NewClientUnprepped(user, password, "")
+}
+
+func (s *server) dial(ctx context.Context) (*conn, error) {
+	c, err := wire.Dial(ctx, s.network, s.address)
+	if err != nil {
+		return nil, err
+	}
+	if s.tls != nil {
+		if err := c.StartTLS(ctx, tls.Client, s.tls); err != nil {
+			return nil, errors.Join(err, c.Close())
+		}
+	}
+	return &conn{Conn: c}, nil
+}
+
+// connect logs in to a database's server under its own account.
+func (m *instance) connect(ctx context.Context, db sandbox.Database) (*conn, error) {
+	ctx, cancel := context.WithTimeout(ctx, dialTime)
+	defer cancel()
+	s, err := m.server(db.Upstream)
+	if err != nil {
+		return nil, err
+	}
+	credentials, err := m.accounts.of(db.Name).credentials(db)
+	if err != nil {
+		return nil, err
+	}
+	c, err := s.dial(ctx)
+	if err != nil {
+		return nil, err
+	}
+	if err := c.login(credentials, db.Name, labelPrefix(db.Name)+rand.Text()); err != nil {
+		return nil, errors.Join(err, c.Close())
+	}
+	return c, c.Socket.SetDeadline(time.Time{})
+}
+
+// login takes two round trips, as the first step of SCRAM rides on hello.
+func (c *conn) login(credentials *scram.Client, database, label string) error {
+	c.label = label
+	conversation := credentials.NewConversation()
+	first, err := conversation.Step("")
+	if err != nil {
+		return err
+	}
+	start := []any{"saslStart", 1, "mechanism", mechanism, "payload", []byte(first), "options", doc("skipEmptyExchange", true)}
+	reply, err := c.run("admin", "hello", 1, "speculativeAuthenticate", doc(append(start, "db", database)...), "client", doc(
+		"application", doc("name", label), "driver", doc("name", "sqlgate", "version", "1"), "os", doc("type", runtime.GOOS)))
+	if err != nil {
+		return err
+	}
+	// A hello leaves out a first step that failed; on its own, the step says why.
+	if reply, _ = reply.Lookup("speculativeAuthenticate").DocumentOK(); reply == nil {
+		if reply, err = c.run(database, start...); err != nil {
+			return err
+		}
+	}
+	final, err := conversation.Step(string(payload(reply)))
+	if err != nil {
+		return err
+	}
+	id, _ := reply.Lookup("conversationId").AsInt32OK()
+	if reply, err = c.run(database, "saslContinue", 1, "conversationId", id, "payload", []byte(final)); err != nil {
+		return err
+	}
+	_, err = conversation.Step(string(payload(reply)))
+	return err
+}
+
+// payload returns a SASL message's bytes, which a few drivers send as a string.
+func payload(message []byte) []byte {
+	e, _ := mongowire.Lookup(message, "payload")
+	if text, ok := e.Text(); ok {
+		return text
+	}
+	_, data, _ := e.Value().BinaryOK()
+	return data
+}
+
+// run sends a command, given as keys and values in turn, and returns its reply or its *failure.
+func (c *conn) run(database string, command ...any) (bsoncore.Document, error) {
+	body, err := bson.Marshal(doc(append(command, "$db", database)...))
+	if err != nil {
+		return nil, err
+	}
+	reply, _, err := c.exchange(body, maxServerMessage)
+	return reply, err
+}
+
+// exchange is run for a finished body. Of the reply's batch it keeps the items
+// that fit in room bytes, and reports whether there were more.
+func (c *conn) exchange(body []byte, room int) (reply bsoncore.Document, cut bool, err error) {
+	c.Out.Put(mongowire.AppendMessage(nil, 0, body))
+	size, head, err := c.awaitReply()
+	if err != nil {
+		return nil, false, err
+	}
+	batch, cut := mongowire.FindBatch(head[bodyAt:])
+	// An item's key and the array's own length take up room too.
+	room += mongowire.HeadSize
+	if cut = cut && batch.Size > room; !cut {
+		reply, err = c.read(bodyAt, size-bodyAt)
+	} else {
+		start, startErr := c.read(bodyAt, batch.At+room)
+		after, afterErr := c.read(batch.Size-room, size-bodyAt-batch.At-batch.Size)
+		if err = errors.Join(startErr, afterErr); err == nil {
+			reply = batch.Shorten(start, after)
+		}
+	}
+	if err != nil {
+		return nil, false, err
+	}
+	return reply, cut, failureIn(reply)
+}
+
+// awaitReply returns the size and the first bytes of the next message, and consumes nothing.
+func (c *conn) awaitReply() (size int, head []byte, err error) {
+	if head, err = c.In.Peek(bodyAt + 4); err != nil {
+		return 0, nil, err
+	}
+	h := mongowire.ReadHeader(head)
+	bodySize, _, _ := bsoncore.ReadLength(head[bodyAt:])
+	if h.OpCode != wiremessage.OpMsg || h.Length <= len(head) || h.Length > maxServerMessage || h.Length != bodyAt+int(bodySize) {
+		return 0, nil, fmt.Errorf("the server sent an unexpected %v of %d bytes", h.OpCode, h.Length)
+	}
+	head, err = c.In.Peek(min(h.Length, bodyAt+mongowire.HeadSize))
+	return h.Length, head, err
+}
+
+// read skips some bytes and returns a copy of the next n.
+func (c *conn) read(skip, n int) ([]byte, error) {
+	if err := c.In.Discard(skip); err != nil {
+		return nil, err
+	}
+	b := make([]byte, n)
+	_, err := io.ReadFull(c.In, b)
+	return b, err
+}
