@@ -17,7 +17,9 @@ go build -ldflags "-s -w -X main.version=$version" -o "$stage/$name/sqlgate" ./c
 for shell in bash zsh fish; do
 	"$stage/$name/sqlgate" completion $shell >"$stage/$name/completions/sqlgate.$shell"
 done
-cp -R README.md docs deploy "$stage/$name/"
+cp -R README.md docs "$stage/$name/"
+# By name, since deploy/gate may also hold an operator's TLS key.
+tar -cf - deploy/{kubernetes,servers,systemd,gate/sqlgate.yaml} | tar -xf - -C "$stage/$name"
 
 tar -C "$stage" -czf "$out/$name.tar.gz" "$name"
 (cd "$out" && { sha256sum "$name.tar.gz" 2>/dev/null || shasum -a 256 "$name.tar.gz"; } >"$name.tar.gz.sha256")

@@ -85,7 +85,7 @@ unpack_debs() {
 wrap_debs() {
 	local names=$1 name dir libraries=
 	shift
-	for dir in "$debian"/{usr/,}lib/*-linux-gnu*{,/pulseaudio}; do libraries+=${libraries:+:}$dir; done
+	for dir in "$debian"/{usr/,}lib/*-linux-gnu*{,/pulseaudio,/systemd}; do libraries+=${libraries:+:}$dir; done
 	for name in $names; do
 		for dir in "$debian"/usr/{lib/postgresql/*/bin,lib/chromium,sbin,bin}; do
 			wrap "$name" "$dir/$name" "LD_LIBRARY_PATH=${libraries:-$debian/usr/lib}" "$@" && continue 2
@@ -131,6 +131,7 @@ get_mysql() { from_conda mysql-client=9 "$@"; }
 get_postgres_18() { from_conda postgresql=18 postgres:postgres-18 initdb:initdb-18 psql:psql-18 pg_dump:pg_dump-18; }
 get_redis_8() { from_conda redis-server=8 redis-server:redis-server-8; }
 get_compose() { installed "$@" || from_conda docker-compose "$@"; }
+get_systemd() { installed "$@" || from_debian systemd "$@"; }
 get_package() { installed "$1" || from_debian "$1" "$1"; }
 
 get_mariadb() {
@@ -214,6 +215,7 @@ group_test() {
 	need package haproxy haproxy || missing=1
 	need package chromium chromium || missing=1
 	need compose docker-compose "docker-compose, or $micromamba" || missing=1
+	need systemd systemd-analyze systemd || missing=1
 }
 
 group_lint() {
