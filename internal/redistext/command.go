@@ -7,6 +7,7 @@ import (
 	"math"
 	"strconv"
 	"strings"
+	"unicode/utf8"
 )
 
 // A Command is a request's arguments, the first of which is its name.
@@ -79,7 +80,8 @@ func (c Command) String() string {
 
 // Quote returns s as one word of a redis-cli line.
 func Quote(s string) string {
-	if s != "" && !strings.ContainsFunc(s, func(r rune) bool { return r <= ' ' || r > '~' || r == '"' || r == '\'' }) {
+	text := utf8.ValidString(s)
+	if text && s != "" && !strings.ContainsFunc(s, func(r rune) bool { return r <= ' ' || r == 0x7f || r == '"' || r == '\'' }) {
 		return s
 	}
 	word := []byte{'"'}
@@ -87,7 +89,7 @@ func Quote(s string) string {
 		switch {
 		case b == '"' || b == '\\':
 			word = append(word, '\\', b)
-		case b < ' ' || b > '~':
+		case b < ' ' || b == 0x7f || b > 0x7f && !text:
 			word = fmt.Appendf(word, `\x%02x`, b)
 		default:
 			word = append(word, b)

@@ -14,10 +14,12 @@ const (
 	// MaxArguments bounds the arguments of one request, each of which costs more memory than its bytes.
 	MaxArguments = 1 << 18
 	// SmallRequest is the size up to which a Reader keeps no account of memory.
-	SmallRequest = 16 << 10
+	SmallRequest = wire.BufferSize
 
 	// maxAnnounced is the largest length that a stock server accepts in a header.
 	maxAnnounced = 512 << 20
+	// argumentCost is the size of a slice header.
+	argumentCost = 24
 	// keptArguments is the longest argument list that is reused.
 	keptArguments = 64
 )
@@ -43,9 +45,9 @@ type Reader struct {
 	Source *wire.Reader
 	// Limit bounds a request's size in bytes.
 	Limit int
-	// Large, if set, is called once before a request outgrows SmallRequest. Its
-	// error refuses the request, after which the Reader can go on.
-	Large func() error
+	// Large, if set, is called once before a request outgrows SmallRequest, with the
+	// memory that it may take. Its error refuses the request, and the Reader can go on.
+	Large func(cost int) error
 
 	args  Command
 	large bool
@@ -70,7 +72,7 @@ func (r *Reader) Next() (Command, []byte, error) {
 		return r.inline()
 	}
 	buffered := r.Source.Buffered()
-	if n := r.parse(buffered[:min(len(buffered), r.Limit, SmallRequest)]); n > 0 {
+	if n := r.parse(buffered[:min(len(buffered), r.Limit)]); n > 0 {
 		raw, err := r.Source.Next(n)
 		return r.args, raw, err
 	}
@@ -139,15 +141,19 @@ func (r *Reader) gather() ([]byte, error) {
 		return nil, ErrTooManyArguments
 	}
 	raw := AppendHeader(make([]byte, 0, 256), '*', int64(count))
-	for ; count > 0; count-- {
+	for left := count - 1; left >= 0; left-- {
 		size, err := r.length('$', errLength)
 		if err != nil {
 			return nil, err
 		}
 		raw = AppendHeader(raw, '$', int64(size))
 		start, end := len(raw), len(raw)+size+2
-		if err := r.admit(end); err != nil {
-			r.skipBytes, r.skipArgs = size+2, count-1
+		most := end
+		if left > 0 {
+			most = 2 * r.Limit // Growing a slice holds the old one and the new.
+		}
+		if err := r.admit(end, most+count*argumentCost); err != nil {
+			r.skipBytes, r.skipArgs = size+2, left
 			return nil, err
 		}
 		raw = slices.Grow(raw, size+2)[:end]
@@ -161,13 +167,13 @@ func (r *Reader) gather() ([]byte, error) {
 	return raw, nil
 }
 
-func (r *Reader) admit(size int) error {
+func (r *Reader) admit(size, cost int) error {
 	if size > r.Limit {
 		return ErrTooLarge
 	}
 	if size > SmallRequest && !r.large && r.Large != nil {
 		r.large = true
-		return r.Large()
+		return r.Large(cost)
 	}
 	return nil
 }
@@ -209,7 +215,7 @@ func (r *Reader) line() ([]byte, error) {
 	for {
 		part, err := readLine(r.Source)
 		more := errors.Is(err, wire.ErrTooLong)
-		if err := r.admit(len(line) + len(part)); err != nil {
+		if err := r.admit(len(line)+len(part), 3*r.Limit+MaxArguments*argumentCost); err != nil {
 			r.skipLine = more
 			return nil, err
 		}

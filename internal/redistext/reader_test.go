@@ -61,7 +61,7 @@ func TestReader(t *testing.T) {
 		"*2\r\n$3\r\nGET\r\n":                 "<unexpected EOF>",
 		"GET \"k\n":                           "<Protocol error: unbalanced quotes in request>",
 		"*1\r\n$500000000\r\n":                large,
-		"*2\r\n$90000\r\n" + long + "\r\n$1\r\nk\r\nPING\n":              large + "|PING",
+		"*2\r\n$90000\r\n" + long + "\r\n$1\r\nk\r\nPING\n":             large + "|PING",
 		"SET k " + long + "\nPING\n":                                    large + "|PING",
 		"*300000\r\n" + strings.Repeat("$0\r\n\r\n", 300000) + "PING\n": "<the command has more than 262144 arguments>|PING",
 	} {
@@ -104,7 +104,7 @@ func TestLargeIsAskedOncePerLargeRequest(t *testing.T) {
 	busy := errors.New("busy")
 	answers := []error{busy, nil}
 	r := redistext.Reader{Source: wire.NewReader(bytes.NewReader(slices.Concat(large, []byte("PING\n"), large))), Limit: 1 << 20}
-	r.Large = func() (err error) {
+	r.Large = func(int) (err error) {
 		err, answers = answers[0], answers[1:]
 		return err
 	}

@@ -31,7 +31,7 @@ const cutErrorSize = 1 << 10
 // maxDepth is far beyond the nesting of any reply to a data command.
 const maxDepth = 32
 
-// ErrReplyTooLarge is returned by ReadValue, which leaves the reply half read.
+// ErrReplyTooLarge is returned by ReadValue, which has skipped the reply.
 var ErrReplyTooLarge = errors.New("the reply is too large")
 
 // A Header is the first line of a reply or of one of its elements.
@@ -135,22 +135,34 @@ func (v Value) Err() error {
 
 // ReadValue reads a whole reply of up to limit bytes.
 func ReadValue(r *wire.Reader, limit int) (Value, error) {
-	return readValue(r, &limit, maxDepth)
+	v, err := ReadWithin(r, &limit)
+	if limit < 0 {
+		return Value{}, ErrReplyTooLarge
+	}
+	return v, err
 }
+
+// ReadWithin reads a whole reply and takes its size from room. Once room is
+// negative the rest is skipped, and the value is of no use.
+func ReadWithin(r *wire.Reader, room *int) (Value, error) { return readValue(r, room, maxDepth) }
 
 func readValue(r *wire.Reader, room *int, depth int) (Value, error) {
 	h, err := ReadHeader(r)
 	if err != nil {
 		return Value{}, err
 	}
-	if *room -= len(h.Line) + h.Body; *room < 0 || depth == 0 {
-		return Value{}, ErrReplyTooLarge
+	if depth == 0 {
+		return Value{}, malformed(h.Line)
+	}
+	if *room -= len(h.Line) + h.Body; *room < 0 {
+		return Value{}, h.Skip(r)
 	}
 	v, err := h.Scalar(r)
 	for i := 0; i < h.Elements && err == nil; i++ {
 		var element Value
-		element, err = readValue(r, room, depth-1)
-		v.Elements = append(v.Elements, element)
+		if element, err = readValue(r, room, depth-1); *room >= 0 {
+			v.Elements = append(v.Elements, element)
+		}
 	}
 	return v, err
 }

@@ -1,0 +1,106 @@
+package redis
+
+import (
+	"context"
+	"strconv"
+
+	"github.com/sqlgate/sqlgate/internal/redistext"
+	"github.com/sqlgate/sqlgate/internal/wire"
+)
+
+// maxOwnReply bounds a reply that the gate asked for itself, and so holds whole.
+const maxOwnReply = 16 << 20
+
+// A conn is a connection on which the gate itself is the client.
+type conn struct {
+	*wire.Conn
+	// id and version are from the server's answer to HELLO.
+	id      int64
+	version string
+}
+
+// hello logs in, unless password is empty, and picks the protocol version.
+func (c *conn) hello(protocol int, user, password string) error {
+	words := []string{"HELLO", strconv.Itoa(protocol)}
+	if password != "" {
+		words = append(words, "AUTH", user, password)
+	}
+	reply, err := c.do(words...)
+	c.id, c.version = reply.Field("id").Int(), reply.Field("version").Text
+	return err
+}
+
+func (c *conn) use(number int) error {
+	_, err := c.do("SELECT", strconv.Itoa(number))
+	return err
+}
+
+// send buffers a command. It leaves, and any failure shows, when a reply is next read.
+func (c *conn) send(words ...string) { c.Out.Put(redistext.Words(words...).Append(nil)) }
+
+// receive reads a reply. An error reply is a redistext.ServerError.
+func (c *conn) receive() (redistext.Value, error) {
+	v, err := redistext.ReadValue(c.In, maxOwnReply)
+	if err != nil {
+		return v, err
+	}
+	return v, v.Err()
+}
+
+func (c *conn) do(words ...string) (redistext.Value, error) {
+	c.send(words...)
+	return c.receive()
+}
+
+// each runs one command per key, in a pipeline. After an error the connection is unusable.
+func (c *conn) each(keys []string, command func(key string) []string) ([]redistext.Value, error) {
+	for _, key := range keys {
+		c.send(command(key)...)
+	}
+	replies := make([]redistext.Value, len(keys))
+	for i := range replies {
+		var err error
+		if replies[i], err = c.receive(); err != nil {
+			return nil, err
+		}
+	}
+	return replies, nil
+}
+
+// scan visits the selected database's keys, a page at a time. A key can come twice.
+func (c *conn) scan(visit func(keys []string) error) error {
+	const page = "256"
+	for cursor := "0"; ; {
+		reply, err := c.do("SCAN", cursor, "COUNT", page)
+		if err != nil {
+			return err
+		}
+		if len(reply.Elements) != 2 {
+			return redistext.ServerError("SCAN gave no cursor")
+		}
+		if err := visit(texts(reply.Elements[1])); err != nil {
+			return err
+		}
+		if cursor = reply.Elements[0].Text; cursor == "0" {
+			return nil
+		}
+	}
+}
+
+// within runs f, and closes the connection if ctx ends first.
+func (c *conn) within(ctx context.Context, f func() error) error {
+	stop := context.AfterFunc(ctx, func() { _ = c.Close() })
+	err := f()
+	if !stop() {
+		return ctx.Err()
+	}
+	return err
+}
+
+func texts(list redistext.Value) []string {
+	all := make([]string, len(list.Elements))
+	for i, v := range list.Elements {
+		all[i] = v.Text
+	}
+	return all
+}

@@ -1,0 +1,68 @@
+// Package redis serves Redis. A sandbox is an ACL user and one logical database.
+// Channels belong to no database, so the gate puts the user's name before each.
+package redis
+
+import (
+	"fmt"
+	"net"
+	"net/url"
+	"strconv"
+
+	"github.com/sqlgate/sqlgate/config"
+	"github.com/sqlgate/sqlgate/internal/engine"
+	rules "github.com/sqlgate/sqlgate/validator/redis"
+)
+
+// Engine returns the Redis engine.
+func Engine() engine.Definition {
+	return engine.Definition{
+		Engine:     config.Engine{Rules: rules.Table(), Schemes: []string{"redis", "rediss"}, Port: 16379},
+		Check:      rules.Check,
+		Order:      order,
+		Launch:     launchServer,
+		Open:       open,
+		Connection: connection,
+	}
+}
+
+type instance struct {
+	servers map[string]*server // by upstream name
+}
+
+func open(options engine.Options) (engine.Instance, error) {
+	e := &instance{servers: map[string]*server{}}
+	for _, u := range options.Upstreams {
+		s, err := newServer(u.URL)
+		if err != nil {
+			return nil, fmt.Errorf("redis upstream %s: %w", u.Name, err)
+		}
+		e.servers[u.Name] = s
+	}
+	return e, nil
+}
+
+func (e *instance) server(name string) (*server, error) {
+	s, ok := e.servers[name]
+	if !ok {
+		return nil, fmt.Errorf("no redis upstream is named %q", name)
+	}
+	return s, nil
+}
+
+func (e *instance) Close() error {
+	for _, s := range e.servers {
+		s.closeIdle()
+	}
+	return nil
+}
+
+func connection(login engine.Login) engine.Connection {
+	dsn := url.URL{
+		Scheme: "redis", User: url.UserPassword(login.Name, login.Password),
+		Host: net.JoinHostPort(login.Host, strconv.Itoa(login.Port)), Path: "/0",
+	}
+	if login.TLS {
+		dsn.Scheme = "rediss"
+	}
+	return engine.Connection{DSN: dsn.String(), Command: fmt.Sprintf("redis-cli --no-auth-warning -u '%s'", &dsn), Database: "0"}
+}

@@ -1,0 +1,45 @@
+package redis
+
+import (
+	"context"
+	"crypto/sha256"
+	_ "embed"
+	"fmt"
+	"net/url"
+	"path/filepath"
+
+	"github.com/sqlgate/sqlgate/internal/launch"
+	"github.com/sqlgate/sqlgate/internal/redistext"
+)
+
+//go:embed redis.conf
+var serverConfig string
+
+const adminUser = "sqlgate"
+
+func launchServer(ctx context.Context, place launch.Place, password string) (*url.URL, *launch.Process, error) {
+	program, err := launch.Find("redis-server", `run "make tools", or install Redis 7 or later (Debian: redis-server)`)
+	if err != nil {
+		return nil, nil, err
+	}
+	socket := filepath.Join(place.SocketDir, "redis.sock")
+	path, err := place.WriteFile("redis.conf", fmt.Appendf(nil, "%suser %s on #%x ~* &* +@all\nunixsocket %s\n",
+		serverConfig, adminUser, sha256.Sum256([]byte(password)), redistext.Quote(socket)))
+	if err != nil {
+		return nil, nil, err
+	}
+	admin := &url.URL{
+		Scheme: "redis", User: url.UserPassword(adminUser, password), Host: "localhost",
+		RawQuery: url.Values{"socket": {socket}}.Encode(),
+	}
+	s, err := newServer(admin)
+	if err != nil {
+		return nil, nil, err
+	}
+	process, err := place.Start(ctx, launch.Spec{Path: program, Args: []string{path}, Ready: func(ctx context.Context) error {
+		defer s.closeIdle()
+		_, err := s.capacity(ctx)
+		return err
+	}})
+	return admin, process, err
+}

@@ -1,0 +1,146 @@
+package redis
+
+import (
+	"context"
+	"crypto/sha256"
+	"errors"
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/sqlgate/sqlgate/internal/redistext"
+	"github.com/sqlgate/sqlgate/internal/sandbox"
+	"github.com/sqlgate/sqlgate/validator"
+)
+
+// stockDatabases is assumed of a server that hides its settings.
+const stockDatabases = 16
+
+func (e *instance) admin(ctx context.Context, upstream string, number int, f func(*conn) error) error {
+	s, err := e.server(upstream)
+	if err != nil {
+		return err
+	}
+	return s.admin(ctx, number, f)
+}
+
+func (e *instance) Probe(ctx context.Context, upstream string) (int, error) {
+	s, err := e.server(upstream)
+	if err != nil {
+		return 0, err
+	}
+	return s.capacity(ctx)
+}
+
+func (s *server) capacity(ctx context.Context) (int, error) {
+	databases := stockDatabases
+	err := s.admin(ctx, 0, func(c *conn) error {
+		if _, err := c.do("PING"); err != nil { // It fails while the server loads its data.
+			return err
+		}
+		reply, err := c.do("CONFIG", "GET", "databases")
+		if _, hidden := errors.AsType[redistext.ServerError](err); hidden {
+			return nil
+		}
+		databases = int(reply.Field("databases").Int())
+		return err
+	})
+	if err == nil && databases < 2 {
+		err = errors.New("the server has only database 0, and each sandbox needs one of its own")
+	}
+	return databases - 1, err
+}
+
+// Create takes only an empty database. Until it has checked that, the account has
+// no password, which tells Drop that the keys in there are someone else's.
+func (e *instance) Create(ctx context.Context, db sandbox.Database, template *sandbox.Database, policy *validator.Policy) error {
+	return e.admin(ctx, db.Upstream, db.Number, func(c *conn) error {
+		if _, err := c.do("ACL", "SETUSER", db.Name, "reset"); err != nil {
+			return err
+		}
+		keys, err := c.do("DBSIZE")
+		if err != nil {
+			return err
+		}
+		if keys.Int() > 0 {
+			return fmt.Errorf("%w: Redis database %d holds keys that this gate did not put there", sandbox.ErrConflict, db.Number)
+		}
+		if err := grant(c, db, policy); err != nil || template == nil {
+			return err
+		}
+		if err := c.use(template.Number); err != nil {
+			return err
+		}
+		target := strconv.Itoa(db.Number)
+		return c.scan(func(keys []string) error {
+			_, err := c.each(keys, func(key string) []string { return []string{"COPY", key, key, "DB", target} })
+			return err
+		})
+	})
+}
+
+func (e *instance) Grant(ctx context.Context, db sandbox.Database, policy *validator.Policy) error {
+	return e.admin(ctx, db.Upstream, 0, func(c *conn) error { return grant(c, db, policy) })
+}
+
+// grant names each command, since ACL categories take in some that cross databases.
+func grant(c *conn, db sandbox.Database, policy *validator.Policy) error {
+	list, err := c.do("COMMAND", "LIST")
+	if err != nil {
+		return err
+	}
+	known := texts(list) // One name that the server lacks would fail the whole grant.
+	wanted := policy.Commands()
+	for _, name := range []string{"flushdb", "dump"} {
+		if !policy.Enforces("redis." + name) {
+			wanted = append(wanted, name)
+		}
+	}
+	words := []string{
+		"ACL", "SETUSER", db.Name, "reset", "on", fmt.Sprintf("#%x", sha256.Sum256([]byte(db.Password))),
+		"~*", "resetchannels", "&" + channelPrefix(db) + "*", "+select|" + strconv.Itoa(db.Number),
+		"+client|setname", "+client|getname",
+		"+dbsize", "+echo", "+discard", // The gate sends these in place of others.
+	}
+	for _, name := range wanted {
+		// The server's INFO describes every database, so the gate answers it.
+		if name = strings.ToLower(name); name != "info" && slices.Contains(known, name) {
+			words = append(words, "+"+name)
+		}
+	}
+	_, err = c.do(words...)
+	return err
+}
+
+func channelPrefix(db sandbox.Database) string { return db.Name + ":" }
+
+func (e *instance) Drop(ctx context.Context, db sandbox.Database) error {
+	return e.admin(ctx, db.Upstream, db.Number, func(c *conn) error {
+		user, err := c.do("ACL", "GETUSER", db.Name)
+		if err != nil {
+			return err
+		}
+		if _, err := c.do("ACL", "DELUSER", db.Name); err != nil { // It closes the user's connections.
+			return err
+		}
+		if neverTaken := user.Kind != redistext.Null && len(user.Field("passwords").Elements) == 0; neverTaken {
+			return nil
+		}
+		_, err = c.do("FLUSHDB", "ASYNC")
+		return err
+	})
+}
+
+func (e *instance) Swap(ctx context.Context, db, spare sandbox.Database, policy *validator.Policy) error {
+	return e.admin(ctx, db.Upstream, 0, func(c *conn) error {
+		if err := grant(c, db, policy); err != nil {
+			return err
+		}
+		if _, err := c.do("CLIENT", "KILL", "USER", db.Name); err != nil {
+			return err
+		}
+		_, err := c.do("SWAPDB", strconv.Itoa(db.Number), strconv.Itoa(spare.Number))
+		return err
+	})
+}

@@ -1,0 +1,220 @@
+package redis
+
+import (
+	"bytes"
+	"errors"
+
+	"github.com/sqlgate/sqlgate/internal/redistext"
+	"github.com/sqlgate/sqlgate/proxy"
+)
+
+const (
+	// messageStart follows the header of a message on a subscribed channel.
+	messageStart = "$7\r\nmessage\r\n"
+)
+
+var errFrame = errors.New("malformed pub/sub frame")
+
+// replies is the direction from the server to the client. It reads headers only; bodies stream through.
+type replies struct {
+	*session
+	inTransaction bool
+	// midReply is set while the client has part of a reply, so that nothing else can be said to it.
+	midReply bool
+}
+
+func (r *replies) run() error {
+	for {
+		r.midReply = false
+		h, err := r.header()
+		if err != nil {
+			return err
+		}
+		r.midReply = true
+		if err := r.answer(h, r.pipeline.next()); err != nil {
+			return err
+		}
+		r.End(r.inTransaction)
+		r.pipeline.done()
+	}
+}
+
+// header returns the next header that is part of a reply. It relays the messages that come first.
+func (r *replies) header() (redistext.Header, error) {
+	for {
+		h, err := redistext.ReadHeader(r.upstream.In)
+		if err != nil || h.Elements != 3 || r.pipeline.subscribed.Load() == 0 {
+			return h, err
+		}
+		// In RESP2 a message is a plain array, but then a subscriber gets no other with three elements.
+		kind := h.Kind()
+		if kind != redistext.Push && r.pipeline.resp3.Load() {
+			return h, nil
+		}
+		h.Line = []byte{kind, '3', '\r', '\n'} // Peeking can move the buffer under the original.
+		start, err := r.upstream.In.Peek(len(messageStart))
+		if err != nil || string(start) != messageStart {
+			return h, err
+		}
+		midReply := r.midReply
+		r.midReply = true
+		if _, err := r.frame(h); err != nil {
+			return h, err
+		}
+		r.midReply = midReply
+	}
+}
+
+func (r *replies) answer(h redistext.Header, e expectation) error {
+	if h.Kind() == redistext.Error && e.treatment != swapped && e.treatment != closing {
+		if denial := r.Stopped(); denial != nil && bytes.HasPrefix(h.Text(), []byte("UNBLOCKED")) {
+			return r.swap(h, errorReply(denial))
+		}
+		return r.relay(h)
+	}
+	switch e.treatment {
+	case relayed:
+	case swapped:
+		return r.swap(h, e.text)
+	case greeting:
+		resp3 := h.Kind() == redistext.Map
+		r.pipeline.resp3.Store(resp3)
+		return r.swap(h, r.helloReply(resp3))
+	case counting:
+		keys, err := h.Scalar(r.upstream.In)
+		r.client.Out.Put(r.infoReply(appendKeyCount(e.text, keys.Int())))
+		return err
+	case echoing:
+		return r.swap(h, r.infoReply(e.text))
+	case opening:
+		r.inTransaction = true
+	case closing:
+		if r.inTransaction = false; e.text != nil {
+			return r.swap(h, e.text)
+		}
+	case subscription:
+		return r.confirm(h, e.channels)
+	}
+	return r.relay(h)
+}
+
+func (r *replies) swap(h redistext.Header, reply []byte) error {
+	r.client.Out.Put(reply)
+	return h.Skip(r.upstream.In)
+}
+
+// relay passes on the reply that begins with h.
+func (r *replies) relay(h redistext.Header) (err error) {
+	for left := 0; ; left-- {
+		if denial := r.Count(len(h.Line) + h.Body); denial != nil {
+			return r.cut(h, left, denial)
+		}
+		if err := r.pass(h); err != nil {
+			return err
+		}
+		if left += h.Elements; left == 0 {
+			return nil
+		}
+		if h, err = r.element(); err != nil {
+			return err
+		}
+	}
+}
+
+// element reads a header inside a reply. Redis 7.0 puts there the messages that a
+// RESP3 client publishes to itself in a transaction.
+func (r *replies) element() (redistext.Header, error) {
+	if r.pipeline.resp3.Load() {
+		return r.header()
+	}
+	return redistext.ReadHeader(r.upstream.In)
+}
+
+// pass relays a header and its body, but not its elements.
+func (r *replies) pass(h redistext.Header) error {
+	r.client.Out.Put(h.Line)
+	return r.upstream.In.CopyTo(r.client.Out, h.Body)
+}
+
+// cut ends a reply that is too large. The client has been told how many elements
+// to expect, so it gets the error for the one at h, and nulls for those left.
+func (r *replies) cut(h redistext.Header, left int, denial *proxy.Denial) error {
+	null := []byte("$-1\r\n")
+	if r.pipeline.resp3.Load() {
+		null = []byte("_\r\n")
+	}
+	err := r.swap(h, errorReply(denial))
+	for ; left > 0 && err == nil; left-- {
+		if h, err = r.element(); err == nil {
+			err = r.swap(h, null)
+		}
+	}
+	return err
+}
+
+func (r *replies) infoReply(text []byte) []byte {
+	if !r.pipeline.resp3.Load() {
+		return redistext.AppendBulk(nil, text)
+	}
+	reply := redistext.AppendBulk(nil, "txt:"+string(text))
+	reply[0] = redistext.Verbatim
+	return reply
+}
+
+// confirm relays the answer to a SUBSCRIBE or UNSUBSCRIBE of that many channels.
+func (r *replies) confirm(h redistext.Header, channels int) error {
+	for n := 1; ; n++ {
+		subscribed, err := r.frame(h)
+		if err != nil {
+			return err
+		}
+		r.pipeline.subscribed.Store(subscribed)
+		if n == channels || channels == 0 && subscribed == 0 {
+			return nil
+		}
+		if h, err = r.header(); err != nil {
+			return err
+		}
+	}
+}
+
+// frame relays [kind, channel, payload or count] without the channel's prefix, and returns the count.
+func (r *replies) frame(h redistext.Header) (count int64, err error) {
+	in, out := r.upstream.In, r.client.Out
+	if h.Elements != 3 {
+		return 0, errFrame
+	}
+	out.Put(h.Line)
+	for i := range 3 {
+		if h, err = redistext.ReadHeader(in); err != nil {
+			return 0, err
+		}
+		switch {
+		case h.Kind() == redistext.Integer:
+			out.Put(h.Line)
+			count = redistext.Value{Text: string(h.Text())}.Int()
+		case i != 1 || h.Body == 0: // An UNSUBSCRIBE with nothing to leave has a null channel.
+			err = r.pass(h)
+		default:
+			err = r.channel(h)
+		}
+		if err != nil {
+			return 0, err
+		}
+	}
+	return count, nil
+}
+
+func (r *replies) channel(h redistext.Header) error {
+	name, err := r.upstream.In.Next(h.Body)
+	if err != nil {
+		return err
+	}
+	name, ours := bytes.CutPrefix(name, []byte(r.prefix))
+	if !ours {
+		return errFrame
+	}
+	r.client.Out.Put(redistext.AppendHeader(nil, redistext.Bulk, int64(len(name)-len("\r\n"))))
+	r.client.Out.Put(name)
+	return nil
+}

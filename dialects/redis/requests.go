@@ -1,0 +1,253 @@
+package redis
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"strconv"
+
+	"github.com/sqlgate/sqlgate/internal/redistext"
+	"github.com/sqlgate/sqlgate/proxy"
+	rules "github.com/sqlgate/sqlgate/validator/redis"
+)
+
+const (
+	// standIn is no command. The server answers it with an error, and aborts an open transaction.
+	standIn = "*1\r\n$7\r\nREFUSED\r\n"
+	discard = "*1\r\n$7\r\nDISCARD\r\n"
+
+	errInTransaction redistext.ServerError = "ERR Command not allowed inside a transaction"
+
+	maxSubscriptions = 1024
+)
+
+var errQuit = errors.New("the client has quit")
+
+// requests is the direction from the client to the server.
+type requests struct {
+	*session
+	// transaction is nil outside MULTI.
+	transaction   *transaction
+	hasSubscribed bool
+	// load is the weight of what was sent since the server was last seen to have caught up.
+	load    int64
+	scratch []byte
+}
+
+func (r *requests) run(ctx context.Context) error {
+	reader := redistext.Reader{Source: r.client.In}
+	for {
+		reader.Release()
+		r.Release()
+		if _, err := r.client.In.Peek(1); err != nil {
+			return err
+		}
+		reader.Limit = int(r.Limits().MaxStatement)
+		c, raw, err := reader.Next()
+		if err != nil {
+			err = r.unreadable(err, reader.Limit)
+		} else if len(c) > 0 {
+			err = r.handle(ctx, c, raw)
+		}
+		if err == nil && r.pipeline.queued.Load() >= maxExpectations {
+			err = r.drain()
+		}
+		if err != nil {
+			return err
+		}
+	}
+}
+
+// unreadable answers a request that could not be read. It returns nil if the next one can be.
+func (r *requests) unreadable(err error, limit int) error {
+	_, denied := errors.AsType[*proxy.Denial](err)
+	_, malformed := errors.AsType[redistext.ProtocolError](err)
+	switch {
+	case denied:
+		r.refuse(err)
+	case errors.Is(err, redistext.ErrTooLarge):
+		if denial := r.CheckSize(limit + 1); denial != nil {
+			err = denial
+		}
+		r.refuse(err)
+	case errors.Is(err, redistext.ErrTooManyArguments):
+		r.refuse(r.Exceeded(proxy.TooLarge, "arguments",
+			fmt.Sprintf("The command has more than the limit of %d arguments", redistext.MaxArguments), "Split it into smaller ones."))
+	case malformed:
+		r.refuse(err)
+		return errors.Join(err, r.drain())
+	default:
+		return err
+	}
+	return nil
+}
+
+func (r *requests) handle(ctx context.Context, c redistext.Command, raw []byte) error {
+	var buf redistext.NameBuffer
+	name := c.Name(&buf)
+	verdict := rules.Judge(c, r.Policy())
+	var text []byte
+	if verdict.Refusal != nil || verdict.Noted != nil {
+		text = excerpt(c, name)
+	}
+	denial := r.Admit(verdict, text)
+	if denial == nil {
+		var err error
+		if denial, err = r.account(ctx, c, name, len(raw)); err != nil {
+			return err
+		}
+	}
+	switch {
+	case denial == nil:
+		return r.forward(c, name, raw, verdict.Grows)
+	case r.transaction != nil && (string(name) == "EXEC" || string(name) == "DISCARD"):
+		// The client takes the transaction to be over, so it must be.
+		r.transaction = nil
+		r.send([]byte(discard), expectation{treatment: closing, text: errorReply(denial)}, false)
+	default:
+		r.refuse(denial)
+	}
+	return nil
+}
+
+func (r *requests) forward(c redistext.Command, name, raw []byte, grows bool) error {
+	var e expectation
+	switch string(name) {
+	case "MULTI":
+		return r.multi(c, raw)
+	case "EXEC", "DISCARD":
+		// With a stray argument, EXEC still ends the transaction and DISCARD does not.
+		if len(c) == 1 || string(name) == "EXEC" {
+			grows = r.transaction != nil && r.transaction.grows
+			r.transaction, e.treatment = nil, closing
+		}
+	case "SUBSCRIBE", "UNSUBSCRIBE":
+		return r.subscribe(c, string(name) == "SUBSCRIBE")
+	case "PUBLISH":
+		raw = r.withPrefix(c, 1)
+	case "HELLO":
+		r.hello(c)
+		return nil
+	case "INFO":
+		r.info(c)
+		return nil
+	case "CLIENT":
+		if c.Is(1, "SETINFO") { // Redis 7.0 lacks it. This too answers OK, also inside a transaction.
+			raw = redistext.Words("SELECT", strconv.Itoa(r.Sandbox.Database.Number)).Append(nil)
+		}
+	case "QUIT":
+		r.send(raw, e, false)
+		return errors.Join(errQuit, r.drain())
+	}
+	r.send(raw, e, grows)
+	return nil
+}
+
+func (r *requests) send(raw []byte, e expectation, grows bool) {
+	r.pipeline.add(e)
+	r.Begin(grows)
+	r.upstream.Out.Put(raw)
+}
+
+func (r *requests) refuse(why error) {
+	r.send([]byte(standIn), expectation{treatment: swapped, text: errorReply(why)}, false)
+}
+
+// drain waits until the server has answered all that was sent.
+func (r *requests) drain() error {
+	r.load = 0
+	if err := r.upstream.Out.Flush(); err != nil {
+		return err
+	}
+	return r.pipeline.wait()
+}
+
+func (r *requests) multi(c redistext.Command, raw []byte) error {
+	opens := len(c) == 1 && r.transaction == nil
+	if opens && r.hasSubscribed { // A RESP2 subscriber cannot open a transaction.
+		if err := r.drain(); err != nil {
+			return err
+		}
+		opens = r.pipeline.subscribed.Load() == 0 || r.pipeline.resp3.Load()
+	}
+	if opens {
+		r.transaction = &transaction{}
+	}
+	r.send(raw, expectation{treatment: opening}, false)
+	return nil
+}
+
+// hello is refused in a transaction, where it would change the protocol halfway through EXEC's reply.
+func (r *requests) hello(c redistext.Command) {
+	if r.transaction != nil {
+		r.refuse(errInTransaction)
+		return
+	}
+	r.send(c.Append(nil), expectation{treatment: greeting}, false)
+}
+
+func (r *requests) info(c redistext.Command) {
+	text, keyspace := info(c, r.upstream.version)
+	command, e := redistext.Command{[]byte("ECHO"), text}, expectation{treatment: echoing, text: text}
+	switch {
+	case r.transaction != nil: // The reply comes inside EXEC's, which is relayed as it is.
+		e = expectation{}
+	case keyspace:
+		command, e.treatment = redistext.Words("DBSIZE"), counting
+	}
+	r.send(command.Append(nil), e, false)
+}
+
+// subscribe is refused in a transaction, where the server gives EXEC more replies than it announces.
+func (r *requests) subscribe(c redistext.Command, adds bool) error {
+	if r.transaction != nil {
+		r.refuse(errInTransaction)
+		return nil
+	}
+	if adds {
+		if err := r.drain(); err != nil {
+			return err
+		}
+		if int(r.pipeline.subscribed.Load())+len(c)-1 > maxSubscriptions {
+			r.refuse(r.Exceeded(proxy.TooLarge, "subscriptions",
+				fmt.Sprintf("The connection would pass its limit of %d channels", maxSubscriptions), "Unsubscribe from some first."))
+			return nil
+		}
+		r.hasSubscribed = true
+	}
+	r.send(r.withPrefix(c, len(c)), expectation{treatment: subscription, channels: len(c) - 1}, false)
+	return nil
+}
+
+// withPrefix encodes a command whose first arguments are that many channels.
+func (r *requests) withPrefix(c redistext.Command, channels int) []byte {
+	const keptScratch = 1 << 10
+	raw := redistext.AppendHeader(r.scratch[:0], redistext.Array, int64(len(c)))
+	for i, arg := range c {
+		var prefix string
+		if 1 <= i && i <= channels {
+			prefix = r.prefix
+		}
+		raw = redistext.AppendHeader(raw, redistext.Bulk, int64(len(prefix)+len(arg)))
+		raw = append(append(append(raw, prefix...), arg...), "\r\n"...)
+	}
+	if cap(raw) <= keptScratch {
+		r.scratch = raw
+	}
+	return raw
+}
+
+// excerpt is the start of a command, for the audit log. Of one that can carry a
+// password it is only the name.
+func excerpt(c redistext.Command, name []byte) []byte {
+	const words, wordSize = 8, 128
+	switch string(name) {
+	case "AUTH", "HELLO", "ACL", "CONFIG", "MIGRATE", "SENTINEL":
+		c = c[:1]
+	}
+	start := make(redistext.Command, min(len(c), words))
+	for i := range start {
+		start[i] = c[i][:min(len(c[i]), wordSize)]
+	}
+	return []byte(start.String())
+}
