@@ -143,7 +143,7 @@ func copiesIn(text []byte) bool {
 	lex := Lexer{Text: text}
 	open := nesting{}
 	for t := lex.Next(); t.Kind != End; t = lex.Next() {
-		if open.parens == 0 && open.last.Is("from") && t.Is("stdin") {
+		if open.parens == 0 && open.last.Is("from") && t.IsAny("stdin", "stdout") { // the grammar takes either word
 			return true
 		}
 		open.follow(t, 1)

@@ -57,8 +57,8 @@ func (r *reading) guard(sql []byte) error {
 		default:
 		}
 		if len(outer)*levelCost+current.depth() > maxNesting {
-			return &ReadError{Code: "54001", Message: fmt.Sprintf(
-				"the statement is nested more deeply than the sandbox's nesting limit allows (about %d operators in a row, or %d brackets)",
+			return &ReadError{Code: "54001", Limit: "max_nesting", Message: fmt.Sprintf(
+				"The statement is nested more deeply than the limit of about %d operators in a row or %d brackets",
 				maxNesting/2, maxNesting/levelCost)}
 		}
 	}

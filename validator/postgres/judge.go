@@ -23,6 +23,8 @@ type ReadError struct {
 	Message string
 	// Position counts characters from 1. It is 0 if the error has no place.
 	Position int
+	// Limit names the limit that the text is past, if any: max_nesting or max_tokens.
+	Limit string
 }
 
 func (e *ReadError) Error() string { return e.Message }

@@ -131,8 +131,8 @@ func TestUnreadableText(t *testing.T) {
 		{rows + " oops", postgres.ReadError{Code: "42601", Message: `syntax error at or near "oops"`, Position: 21 + 9*5000 + 2}},
 		{rows, postgres.ReadError{Code: "42601", Message: "syntax error at end of input", Position: 21 + 9*5000 + 1}},
 		{"SELECT 1\x00; SELECT pg_sleep(1)", postgres.ReadError{Code: "22021", Message: `invalid byte sequence for encoding "UTF8": 0x00`}},
-		{"SELECT " + strings.Repeat("a,", 60_000) + "a", postgres.ReadError{Code: "54000",
-			Message: "the statement is over the sandbox's limit of 100000 tokens or 1 MiB, not counting long strings and lists of constants; send it in parts"}},
+		{"SELECT " + strings.Repeat("a,", 60_000) + "a", postgres.ReadError{Code: "54000", Limit: "max_tokens",
+			Message: "The statement is over the limit of 100000 tokens or 1 MiB, not counting long strings and lists of constants"}},
 	} {
 		_, err := postgres.NewJudge().Query(casefile.Policy(t, postgres.Table(), validator.Default), []byte(c.sql))
 		if got, ok := errors.AsType[*postgres.ReadError](err); !ok || *got != c.want {

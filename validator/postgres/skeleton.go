@@ -69,8 +69,8 @@ func (s *skeleton) read(lex *pgtext.Lexer) error {
 			spaced, kept = true, []byte("'"+elided+"' ")
 		}
 		if len(s.places) == maxTokens || len(s.text)+len(kept) > maxBytes {
-			return &ReadError{Code: "54000", Message: fmt.Sprintf(
-				"the statement is over the sandbox's limit of %d tokens or %d MiB, not counting long strings and lists of constants; send it in parts",
+			return &ReadError{Code: "54000", Limit: "max_tokens", Message: fmt.Sprintf(
+				"The statement is over the limit of %d tokens or %d MiB, not counting long strings and lists of constants",
 				maxTokens, maxBytes>>20)}
 		}
 		s.add(kept, t.Start, spaced)

@@ -1,0 +1,107 @@
+package postgres
+
+import (
+	"context"
+	"errors"
+	"net/url"
+	"os"
+	"path/filepath"
+	"strings"
+	"syscall"
+
+	"github.com/jackc/pgx/v5/pgconn"
+
+	"github.com/sqlgate/sqlgate/internal/launch"
+)
+
+const (
+	privateAdmin = "sqlgate"
+	howToInstall = "install PostgreSQL 15 or later (Debian: apt-get install postgresql; macOS: brew install postgresql), or run make tools"
+)
+
+// privateSettings are what a private server has beyond its defaults.
+func privateSettings(socketDir string) []string {
+	return []string{
+		"listen_addresses=",
+		"port=5432",
+		"unix_socket_directories=" + socketDir,
+		"unix_socket_permissions=0700",
+		"max_connections=2200",
+		"temp_file_limit=" + tempFileLimit,
+		"max_prepared_transactions=0",
+		"max_wal_senders=0",
+		"wal_level=minimal",
+		// Compiling cannot be cancelled, and costs more than it saves on lesson-sized data.
+		"jit=off",
+		// Learners' mistakes are no news, and their text may hold secrets.
+		"log_min_messages=log",
+		"log_min_error_statement=panic",
+		"log_checkpoints=off",
+	}
+}
+
+func launchServer(ctx context.Context, place launch.Place, password string) (*url.URL, *launch.Process, error) {
+	program, err := launch.Find("postgres", howToInstall)
+	if err != nil {
+		return nil, nil, err
+	}
+	data := filepath.Join(place.Dir, "data")
+	if _, err = os.Stat(data); errors.Is(err, os.ErrNotExist) {
+		err = initialize(ctx, place, program, data, password)
+	}
+	if err != nil {
+		return nil, nil, err
+	}
+	admin := &url.URL{
+		Scheme: "postgres", User: url.UserPassword(privateAdmin, password), Path: "/postgres",
+		RawQuery: url.Values{"host": {place.SocketDir}, "port": {"5432"}}.Encode(),
+	}
+	args := []string{"-D", data}
+	for _, setting := range privateSettings(place.SocketDir) {
+		args = append(args, "-c", setting)
+	}
+	process, err := place.Start(ctx, launch.Spec{
+		Path: program, Args: args,
+		StopSignal: syscall.SIGINT, // SIGTERM would wait for every client to leave
+		Ready: func(ctx context.Context) error {
+			conn, err := pgconn.Connect(ctx, admin.String())
+			if err != nil {
+				return err
+			}
+			defer conn.Close(ctx)
+			return conn.Exec(ctx, "REVOKE ALL ON DATABASE postgres, template1 FROM PUBLIC").Close()
+		},
+	})
+	return admin, process, err
+}
+
+// initialize makes the data directory under another name, so that a half-made one is never used.
+func initialize(ctx context.Context, place launch.Place, program, data, password string) error {
+	// initdb must be of the server's version, so the one beside it comes first.
+	initdb := filepath.Join(filepath.Dir(program), strings.Replace(filepath.Base(program), "postgres", "initdb", 1))
+	if _, err := os.Stat(initdb); err != nil || initdb == program {
+		if initdb, err = launch.Find("initdb", howToInstall); err != nil {
+			return err
+		}
+	}
+	passwordFile, err := place.WriteFile("password", []byte(password))
+	if err != nil {
+		return err
+	}
+	defer os.Remove(passwordFile)
+
+	unfinished := data + ".new"
+	var failures error
+	for _, locale := range []string{"C.UTF-8", "en_US.UTF-8"} { // macOS has only the second
+		if err := os.RemoveAll(unfinished); err != nil {
+			return err
+		}
+		err := place.Run(ctx, initdb, "--pgdata", unfinished, "--username", privateAdmin, "--pwfile", passwordFile,
+			"--auth", "scram-sha-256", "--encoding", "UTF8", "--locale", locale, "--no-sync", "--no-instructions")
+		if err == nil {
+			return os.Rename(unfinished, data)
+		}
+		failures = errors.Join(failures, err)
+	}
+	return failures
+}

@@ -1,0 +1,183 @@
+package postgres
+
+import (
+	"sync"
+
+	"github.com/sqlgate/sqlgate/proxy"
+)
+
+// A request is a message that has gone upstream and awaits its reply.
+type request struct {
+	kind byte
+	traits
+	// refusal is set if a stand-in went in the message's place. It replaces the stand-in's error.
+	refusal *failure
+	// endsStatement is set on the last of the requests that are timed as one statement.
+	endsStatement bool
+}
+
+// traits are what the session must know of a statement after judging it.
+type traits struct{ grows, copiesIn bool }
+
+func (r *request) endsWithReady() bool {
+	return r.kind == msgQuery || r.kind == msgSync || r.kind == msgFunctionCall
+}
+
+// A pipeline mirrors the server's queue of requests, so that each reply is matched
+// with its request and the gate's clock runs exactly while the server has work.
+// The requests side pushes, and the replies side answers.
+type pipeline struct {
+	clock *proxy.Session
+
+	mu       sync.Mutex
+	queue    []request
+	head     int
+	skipping bool // the server is ignoring requests, and the Sync that ends that is yet to be sent
+	growing  bool // whether the statement at the queue's tail can add to storage
+
+	// copies counts the queued requests that may start a COPY FROM STDIN. Of the
+	// last of them, started and ended count the COPYs that the server has
+	// started and that the client has ended.
+	copies, started, ended int
+	copyMoved              sync.Cond
+	closed                 bool
+}
+
+func newPipeline(clock *proxy.Session) *pipeline {
+	p := &pipeline{clock: clock}
+	p.copyMoved.L = &p.mu
+	return p
+}
+
+// push must come before the request is written.
+func (p *pipeline) push(r request) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	if p.skipping = p.skipping && r.kind != msgSync; p.skipping {
+		return
+	}
+	if p.continues(r) {
+		p.queue[len(p.queue)-1].endsStatement = false
+	} else {
+		p.growing = r.grows
+		p.clock.Begin(r.grows)
+	}
+	if r.copiesIn {
+		p.copies++
+		p.started, p.ended = 0, 0
+	}
+	r.endsStatement = true
+	p.queue = append(p.queue, r)
+}
+
+// continues reports whether r belongs to the statement at the tail, as each of
+// Bind, Execute and Sync does after Parse.
+func (p *pipeline) continues(r request) bool {
+	if p.head == len(p.queue) || r.grows && !p.growing {
+		return false
+	}
+	tail := &p.queue[len(p.queue)-1]
+	return !tail.endsWithReady() && (tail.kind != msgExecute || r.kind == msgSync)
+}
+
+// pop removes the oldest request. p.mu is held.
+func (p *pipeline) pop(inTransaction bool) {
+	r := p.queue[p.head]
+	if p.head++; 2*p.head >= len(p.queue) {
+		p.queue, p.head = p.queue[:copy(p.queue, p.queue[p.head:])], 0
+	}
+	if r.endsStatement {
+		p.clock.End(inTransaction)
+	}
+	if r.copiesIn {
+		p.copies--
+		p.copyMoved.Broadcast()
+	}
+}
+
+// complete follows a reply that ends a Parse, Bind, Describe, Execute or Close.
+// The same replies also occur inside others, where they end nothing.
+func (p *pipeline) complete(kind byte) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	if p.head < len(p.queue) && p.queue[p.head].kind == kind {
+		p.pop(true) // until the Sync, an implicit transaction is open
+	}
+}
+
+// ready follows ReadyForQuery, and reports whether one was due.
+func (p *pipeline) ready(inTransaction bool) bool {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	if p.head == len(p.queue) || !p.queue[p.head].endsWithReady() {
+		return false
+	}
+	p.pop(inTransaction)
+	return true
+}
+
+// fail follows an error, and returns the refusal that it stands for, if any.
+func (p *pipeline) fail() *failure {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	if p.head == len(p.queue) {
+		return nil
+	}
+	failed := p.queue[p.head]
+	if !failed.endsWithReady() {
+		for p.head < len(p.queue) && p.queue[p.head].kind != msgSync {
+			p.pop(true)
+		}
+		p.skipping = p.head == len(p.queue)
+	} else if failed.copiesIn { // whatever COPY it had started is over
+		p.queue[p.head].copiesIn = false
+		p.copies--
+		p.copyMoved.Broadcast()
+	}
+	return failed.refusal
+}
+
+// copyStarted follows CopyInResponse, and reports whether one was foreseen.
+func (p *pipeline) copyStarted() bool {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	if p.copies == 1 {
+		p.started++
+		p.copyMoved.Broadcast()
+	}
+	return p.head < len(p.queue) && p.queue[p.head].copiesIn
+}
+
+func (p *pipeline) copyEnded() {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	p.ended++
+}
+
+// inCopy waits until it is known whether the server would read the next message
+// as part of a COPY. If it has to wait, it first calls prod, without the lock.
+func (p *pipeline) inCopy(prod func() error) (bool, error) {
+	p.mu.Lock()
+	foreseen := p.copies > 0
+	p.mu.Unlock()
+	if !foreseen {
+		return false, nil
+	}
+	if err := prod(); err != nil {
+		return false, err
+	}
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	for p.copies > 0 && p.started <= p.ended && !p.closed {
+		p.copyMoved.Wait()
+	}
+	return p.copies > 0, nil
+}
+
+// close says that no more replies will come.
+func (p *pipeline) close() {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	p.closed = true
+	p.copyMoved.Broadcast()
+}

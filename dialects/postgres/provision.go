@@ -1,0 +1,213 @@
+package postgres
+
+import (
+	"context"
+	"crypto/rand"
+	_ "embed"
+	"encoding/base64"
+	"fmt"
+	"strings"
+
+	"github.com/xdg-go/scram"
+
+	"github.com/sqlgate/sqlgate/internal/sandbox"
+	"github.com/sqlgate/sqlgate/validator"
+)
+
+const (
+	tempFileLimit = "256MB"
+	// maxLocks bounds one sandbox's share of the server's lock table.
+	maxLocks = 10_000
+	// An account's password is random, so stretching it would only slow each login.
+	accountIterations = 16
+)
+
+//go:embed locks.sql
+var locksSQL string
+
+// Probe also guards the lock table. The server has no quota on it, and once it is
+// full nobody can log in.
+func (e *instance) Probe(ctx context.Context, upstream string) (int, error) {
+	s, err := e.server(upstream)
+	if err != nil {
+		return 0, err
+	}
+	var ended int
+	if err := s.admin.QueryRow(ctx, locksSQL, maxLocks).Scan(&ended); err != nil {
+		return 0, err
+	}
+	if ended > 0 {
+		s.log.Warn("ended sessions whose sandbox held too many locks", "upstream", upstream, "sessions", ended, "limit", maxLocks)
+	}
+	return 0, nil
+}
+
+// Create leaves the database to the admin, because an owner could drop it, alter
+// it or open it to a neighbour. The account owns everything inside it.
+func (e *instance) Create(ctx context.Context, db sandbox.Database, template *sandbox.Database, policy *validator.Policy) error {
+	s, err := e.server(db.Upstream)
+	if err != nil {
+		return err
+	}
+	if err := s.clones.Acquire(ctx, 1); err != nil {
+		return err
+	}
+	defer s.clones.Release(1)
+	st, err := s.prepare(ctx)
+	if err != nil {
+		return err
+	}
+	account, err := accountSQL(st, db, policy)
+	if err != nil {
+		return err
+	}
+	name := quoteName(db.Name)
+	source, handOver := st.emptyTemplate(), "ALTER SCHEMA public OWNER TO "+name
+	if template != nil {
+		source = quoteName(template.Name)
+		handOver = "REASSIGN OWNED BY " + source + " TO " + name
+		if !st.superuser { // a new owner must be able to create in each object's schema
+			handOver = fmt.Sprintf("GRANT %[1]s TO %[2]s; %[3]s; REVOKE %[1]s FROM %[2]s", source, name, handOver)
+		}
+	}
+	// Until PUBLIC has lost CONNECT, nobody may get in.
+	clone := fmt.Sprintf("CREATE DATABASE %s TEMPLATE %s ALLOW_CONNECTIONS false", name, source)
+	if err := s.exec(ctx, clone, roleSQL(st, name)+account); err != nil {
+		return err
+	}
+	return s.execIn(ctx, db.Name, handOver)
+}
+
+func roleSQL(st standing, name string) string {
+	if st.superuser {
+		return "CREATE ROLE " + name + ";"
+	}
+	// Membership lets a plain admin hand objects over and end the account's sessions.
+	return fmt.Sprintf("CREATE ROLE %[1]s; GRANT %[1]s TO CURRENT_USER;", name)
+}
+
+// accountSQL sets an account's password and rights, whatever they were.
+func accountSQL(st standing, db sandbox.Database, policy *validator.Policy) (string, error) {
+	verifier, err := scramVerifier(db.Password)
+	if err != nil {
+		return "", err
+	}
+	steps := []string{
+		"ALTER ROLE %[1]s LOGIN PASSWORD '" + verifier + "'",
+		"ALTER ROLE %[1]s RESET ALL",
+		"ALTER ROLE %[1]s IN DATABASE %[1]s RESET ALL",
+		"REVOKE ALL ON DATABASE %[1]s FROM PUBLIC",
+		"GRANT CONNECT, TEMPORARY, CREATE ON DATABASE %[1]s TO %[1]s",
+		"ALTER DATABASE %[1]s ALLOW_CONNECTIONS true",
+	}
+	if st.superuser {
+		steps = append(steps, "ALTER ROLE %[1]s SET temp_file_limit = '"+tempFileLimit+"'")
+	}
+	if st.hardened {
+		steps = append(steps, "SET LOCAL client_min_messages = error", "REVOKE "+routinesGroup+", "+sleepGroup+" FROM %[1]s")
+		if !policy.Enforces("postgres.create_function") || !policy.Enforces("postgres.create_procedure") || !policy.Enforces("postgres.do") {
+			steps = append(steps, "GRANT "+routinesGroup+" TO %[1]s")
+		}
+		if !policy.Enforces("postgres.pg_sleep") {
+			steps = append(steps, "GRANT "+sleepGroup+" TO %[1]s")
+		}
+	}
+	return fmt.Sprintf(strings.Join(steps, ";"), quoteName(db.Name)), nil
+}
+
+// scramVerifier hashes a password here, which keeps it out of the server's log.
+func scramVerifier(password string) (string, error) {
+	client, err := scram.SHA256.NewClientUnprepped("", password, "")
+	if err != nil {
+		return "", err
+	}
+	keys, err := client.GetStoredCredentialsWithError(scram.KeyFactors{Salt: rand.Text(), Iters: accountIterations})
+	encode := base64.StdEncoding.EncodeToString
+	return fmt.Sprintf("SCRAM-SHA-256$%d:%s$%s:%s", keys.Iters, encode([]byte(keys.Salt)), encode(keys.StoredKey), encode(keys.ServerKey)), err
+}
+
+func (e *instance) Grant(ctx context.Context, db sandbox.Database, policy *validator.Policy) error {
+	s, st, account, err := e.account(ctx, db, policy)
+	if err != nil {
+		return err
+	}
+	if err = s.exec(ctx, account); sqlState(err) == undefinedObject {
+		err = s.exec(ctx, roleSQL(st, quoteName(db.Name))+account)
+	}
+	return err
+}
+
+func (e *instance) account(ctx context.Context, db sandbox.Database, policy *validator.Policy) (s *server, st standing, sql string, err error) {
+	if s, err = e.server(db.Upstream); err != nil {
+		return nil, st, "", err
+	}
+	if st, err = s.standing(ctx); err != nil {
+		return nil, st, "", err
+	}
+	sql, err = accountSQL(st, db, policy)
+	return s, st, sql, err
+}
+
+// Swap trades the names of the two roles and of the two databases, in one
+// transaction. No object changes hands, so it takes the same time for any dataset.
+func (e *instance) Swap(ctx context.Context, db, spare sandbox.Database, policy *validator.Policy) error {
+	s, _, account, err := e.account(ctx, db, policy)
+	if err != nil {
+		return err
+	}
+	name, other, between := quoteName(db.Name), quoteName(spare.Name), quoteName(spare.Name+"_swap")
+	if err := s.exec(ctx, "ALTER DATABASE "+name+" ALLOW_CONNECTIONS false"); err != nil {
+		return err
+	}
+	if err := s.disconnect(ctx, db.Name); err != nil {
+		return err
+	}
+	var trade string
+	for _, kind := range []string{"DATABASE", "ROLE"} {
+		trade += fmt.Sprintf("ALTER %[1]s %[2]s RENAME TO %[4]s; ALTER %[1]s %[3]s RENAME TO %[2]s; ALTER %[1]s %[4]s RENAME TO %[3]s;", kind, name, other, between)
+	}
+	return s.exec(ctx, trade+account)
+}
+
+func (e *instance) Drop(ctx context.Context, db sandbox.Database) error {
+	s, err := e.server(db.Upstream)
+	if err != nil {
+		return err
+	}
+	if err := s.drops.Acquire(ctx, 1); err != nil {
+		return err
+	}
+	defer s.drops.Release(1)
+	// A clone that a killed gate started may still be running, and would commit after the drop.
+	err = s.admin.QueryRow(ctx, "SELECT count(pg_terminate_backend(pid, 5000)) FROM pg_stat_activity WHERE usename = current_user AND state = 'active' AND starts_with(query, $1)",
+		"CREATE DATABASE "+quoteName(db.Name)).Scan(new(int))
+	if err != nil {
+		return err
+	}
+	return s.exec(ctx, "DROP DATABASE IF EXISTS "+quoteName(db.Name)+" WITH (FORCE)", "DROP ROLE IF EXISTS "+quoteName(db.Name))
+}
+
+// Size leaves out the 7 MB or so of catalogs that every database starts with.
+func (e *instance) Size(ctx context.Context, db sandbox.Database) (int64, error) {
+	s, err := e.server(db.Upstream)
+	if err != nil {
+		return 0, err
+	}
+	measure := func(name string) (size int64, err error) {
+		err = s.admin.QueryRow(ctx, "SELECT pg_database_size($1::name)", name).Scan(&size)
+		return size, err
+	}
+	if s.emptySize.Load() == 0 {
+		st, err := s.standing(ctx)
+		if err != nil {
+			return 0, err
+		}
+		empty, err := measure(st.emptyTemplate())
+		if err != nil {
+			return 0, err
+		}
+		s.emptySize.Store(empty)
+	}
+	size, err := measure(db.Name)
+	return max(0, size-s.emptySize.Load()), err
+}

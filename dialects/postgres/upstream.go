@@ -1,0 +1,108 @@
+package postgres
+
+import (
+	"context"
+	"crypto/tls"
+	"errors"
+	"io"
+	"net"
+	"strings"
+
+	"github.com/jackc/pgx/v5/pgconn"
+	"github.com/jackc/pgx/v5/pgproto3"
+
+	"github.com/sqlgate/sqlgate/internal/sandbox"
+	"github.com/sqlgate/sqlgate/internal/wire"
+	"github.com/sqlgate/sqlgate/proxy"
+)
+
+// A backend is a sandbox's session on its server.
+type backend struct {
+	*wire.Conn
+	server  *server
+	account string
+	key     pgproto3.CancelRequest
+}
+
+// connectAs logs in as a database's own account, the way the admin URL says to reach the server.
+func (s *server) connectAs(ctx context.Context, db sandbox.Database, parameters map[string]string) (*pgconn.PgConn, error) {
+	login := s.login.Copy()
+	login.User, login.Password, login.Database, login.RuntimeParams = db.Name, db.Password, db.Name, parameters
+	return pgconn.ConnectConfig(ctx, login)
+}
+
+// takeOver leaves only the connection, and the settings that the server reported.
+func takeOver(ctx context.Context, conn *pgconn.PgConn) (*wire.Conn, *pgconn.HijackedConn, error) {
+	err := conn.SyncConn(ctx)
+	var taken *pgconn.HijackedConn
+	if err == nil {
+		taken, err = conn.Hijack()
+	}
+	if err != nil {
+		return nil, nil, errors.Join(err, conn.Close(ctx))
+	}
+	buffered := wire.NewConn(taken.Conn)
+	if secure, ok := taken.Conn.(*tls.Conn); ok {
+		buffered.Socket = secure.NetConn()
+	}
+	return buffered, taken, nil
+}
+
+// dial opens a session's backend. Its error is fit for the client.
+func (e *instance) dial(ctx context.Context, session *proxy.Session, parameters map[string]string) (*backend, map[string]string, error) {
+	db := session.Sandbox.Database
+	s, err := e.server(db.Upstream)
+	if err != nil {
+		return nil, nil, upstreamFailure(session, err)
+	}
+	conn, err := s.connectAs(ctx, db, parameters)
+	if strings.HasPrefix(sqlState(err), "28") { // a routine can change its own account's password
+		if err = session.Repair(ctx); err == nil {
+			conn, err = s.connectAs(ctx, db, parameters)
+		}
+	}
+	if err != nil {
+		return nil, nil, upstreamFailure(session, err)
+	}
+	buffered, taken, err := takeOver(ctx, conn)
+	if err != nil {
+		return nil, nil, upstreamFailure(session, err)
+	}
+	key := pgproto3.CancelRequest{ProcessID: taken.PID, SecretKey: taken.SecretKey}
+	return &backend{buffered, s, db.Name, key}, taken.ParameterStatuses, nil
+}
+
+func upstreamFailure(session *proxy.Session, err error) *failure {
+	refusal, _ := errors.AsType[*pgconn.PgError](err)
+	switch sqlState(err) {
+	case "22023", "42602", "55P02", undefinedObject, insufficientPrivilege, featureNotSupported: // a start-up parameter
+		return &failure{code: refusal.Code, message: refusal.Message, hint: refusal.Hint}
+	case tooManyConnections:
+		return denied(session.Exceeded(proxy.Busy, "upstream_connections", "The server is busy: it has no room for another connection", "Try again in a moment."))
+	}
+	return denied(session.Unavailable(err))
+}
+
+// cancel returns once the server has signalled the backend, which it shows by closing the connection.
+func (b *backend) cancel(ctx context.Context) error {
+	address := b.Socket.RemoteAddr()
+	network, target := address.Network(), address.String()
+	if _, local := address.(*net.UnixAddr); local { // the peer's own name for a socket may be relative
+		network, target = pgconn.NetworkAddress(b.server.login.Host, b.server.login.Port)
+	}
+	conn, err := wire.Dial(ctx, network, target)
+	if err != nil {
+		return err
+	}
+	defer conn.Close()
+	put(conn.Out, &b.key)
+	if _, err := conn.In.Peek(1); !errors.Is(err, io.EOF) {
+		return err
+	}
+	return nil
+}
+
+func (b *backend) terminate(ctx context.Context) error {
+	_, err := b.server.admin.Exec(ctx, "SELECT pg_terminate_backend(pid) FROM pg_stat_activity WHERE pid = $1 AND usename = $2", b.key.ProcessID, b.account)
+	return err
+}
