@@ -86,18 +86,22 @@ func (m *Manager) AddDataset(ctx context.Context, d Dataset, archive io.Reader, 
 	return d, nil
 }
 
-// AddBuiltin loads the built-in dataset on an engine, unless it has one of that name.
-func (m *Manager) AddBuiltin(ctx context.Context, engine string) error {
-	if _, err := m.Registry.Dataset(ctx, engine, dataset.BuiltinName); !errors.Is(err, registry.ErrNotFound) {
-		return err
+// addBuiltin loads the built-in dataset, unless the engine has one of that name.
+// It tries once, as soon as an upstream answers.
+func (m *Manager) addBuiltin(ctx context.Context, f *fleet) {
+	if f.triedBuiltin || len(m.open(f)) == 0 {
+		return
 	}
-	var archive bytes.Buffer
-	w := tar.NewWriter(&archive)
-	if err := errors.Join(w.AddFS(dataset.Builtin(engine)), w.Close()); err != nil {
-		return err
+	f.triedBuiltin = true
+	_, err := m.Registry.Dataset(ctx, f.engine, dataset.BuiltinName)
+	if errors.Is(err, registry.ErrNotFound) {
+		var archive bytes.Buffer
+		w := tar.NewWriter(&archive)
+		if err = errors.Join(w.AddFS(dataset.Builtin(f.engine)), w.Close()); err == nil {
+			_, err = m.AddDataset(ctx, Dataset{Engine: f.engine, Name: dataset.BuiltinName}, &archive, nil)
+		}
 	}
-	_, err := m.AddDataset(ctx, Dataset{Engine: engine, Name: dataset.BuiltinName}, &archive, nil)
-	return err
+	m.warn(ctx, "cannot load the built-in dataset", err, "engine", f.engine)
 }
 
 func fromRecord(record registry.Dataset) (Dataset, error) {

@@ -35,6 +35,8 @@ type fleet struct {
 	waiting   atomic.Int64
 	templates singleflight.Group
 	wake      chan struct{}
+	// triedBuiltin belongs to the goroutine that probes.
+	triedBuiltin bool
 
 	mu        sync.Mutex
 	upstreams map[string]*upstream // the keys never change

@@ -65,15 +65,20 @@ type Manager struct {
 	steps map[string]struct{} // the holders that are at work in this process
 }
 
-// NewManager checks that the key is the registry's and returns a Manager, which needs Start.
-func NewManager(ctx context.Context, options Options) (*Manager, error) {
-	recorded, err := options.Registry.Fact(ctx, "key", options.Key.fingerprint())
+// CheckKey fails if the registry was made with another master key.
+func CheckKey(ctx context.Context, r *registry.Registry, key Key) error {
+	recorded, err := r.Fact(ctx, "key", key.fingerprint())
 	if err != nil {
-		return nil, fmt.Errorf("registry: %w", err)
+		return fmt.Errorf("registry: %w", err)
 	}
-	if recorded != options.Key.fingerprint() {
-		return nil, errors.New("the registry was made with another master key; restore master.key, or set SQLGATE_MASTER_KEY to that key")
+	if recorded != key.fingerprint() {
+		return errors.New("the registry was made with another master key; restore master.key, or set SQLGATE_MASTER_KEY to that key")
 	}
+	return nil
+}
+
+// NewManager returns a Manager, which needs Start.
+func NewManager(ctx context.Context, options Options) (*Manager, error) {
 	m := &Manager{Options: options, id: rand.Text(), fleets: map[string]*fleet{}, steps: map[string]struct{}{}, metrics: newMetrics(options.Metrics)}
 	for name, e := range options.Engines {
 		m.fleets[name] = newFleet(name, e)
@@ -81,17 +86,21 @@ func NewManager(ctx context.Context, options Options) (*Manager, error) {
 	return m, m.Registry.Beat(ctx, m.id, time.Now().UnixMilli())
 }
 
-// Start probes the upstreams, then does the background work until ctx ends:
+// Start probes the upstreams and loads the built-in dataset, then does the background work until ctx ends:
 // recovery, the warm pool, expiry, and listening to other gates.
 func (m *Manager) Start(ctx context.Context, connections Connections) {
 	m.connections = connections
 	var probes sync.WaitGroup
+	look := func(f *fleet) {
+		m.probe(ctx, f)
+		m.addBuiltin(ctx, f)
+	}
 	for _, f := range m.fleets {
-		probes.Go(func() { m.probe(ctx, f) })
+		probes.Go(func() { look(f) })
 	}
 	probes.Wait()
 	for _, f := range m.fleets {
-		m.running.Go(func() { every(ctx, probePause, nil, func() { m.probe(ctx, f) }) })
+		m.running.Go(func() { every(ctx, probePause, nil, func() { look(f) }) })
 		m.running.Go(func() { m.tend(ctx, f) })
 	}
 	m.running.Go(func() { every(ctx, sweepPause, nil, func() { m.expire(ctx) }) })

@@ -1,0 +1,10 @@
+package main
+
+import (
+	"github.com/sqlgate/sqlgate/internal/engine"
+)
+
+// engines lists the engines, in the order in which they are shown.
+func engines() []engine.Definition {
+	return []engine.Definition{}
+}

@@ -1,0 +1,117 @@
+package main
+
+import (
+	"context"
+	"fmt"
+	"io"
+	"log/slog"
+	"os"
+	"os/signal"
+	"path/filepath"
+	"syscall"
+
+	"github.com/spf13/cobra"
+
+	"github.com/sqlgate/sqlgate/internal/dataset"
+	"github.com/sqlgate/sqlgate/internal/gate"
+	"github.com/sqlgate/sqlgate/internal/sandbox"
+)
+
+func serveCommand() *cobra.Command {
+	cmd := &cobra.Command{
+		Use:   "serve",
+		Short: "Run the gate",
+		Long: `Run the gate. With no upstream, it starts private database servers of its own.
+
+Each flag is also a key in the config file (max_storage) and a variable
+(SQLGATE_MAX_STORAGE). SIGHUP reloads profiles, limits and certificates;
+SIGTERM lets open statements and transactions finish, and then stops.`,
+		Example: `  sqlgate serve
+  sqlgate serve --engines postgres,sqlite --statement-timeout 5s
+  sqlgate serve --config sqlgate.yaml --upstream postgres://admin:PASSWORD@db.internal/postgres`,
+		Args: cobra.NoArgs,
+	}
+	sources := settingFlags(cmd)
+	verbose := cmd.Flags().Bool("verbose", false, "Also log why each connection ended.")
+	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
+		level := slog.LevelInfo
+		if *verbose {
+			level = slog.LevelDebug
+		}
+		log := slog.New(slog.NewTextHandler(cmd.ErrOrStderr(), &slog.HandlerOptions{Level: level}))
+		return serve(cmd.Context(), cmd.OutOrStdout(), gate.Options{Sources: *sources, Engines: engines(), Version: buildVersion(), Log: log})
+	}
+	return cmd
+}
+
+func serve(ctx context.Context, out io.Writer, options gate.Options) error {
+	reloads := make(chan os.Signal, 1)
+	signal.Notify(reloads, syscall.SIGHUP)
+	defer signal.Stop(reloads)
+
+	g, err := gate.Start(ctx, options)
+	if err != nil {
+		return err
+	}
+	greet(ctx, out, g)
+	for {
+		select {
+		case <-ctx.Done():
+			options.Log.Info("stopping; open statements and transactions may finish first")
+			return g.Stop()
+		case <-reloads:
+			if err := g.Reload(); err != nil {
+				options.Log.Error("the configuration was not reloaded; the old one stays in force", "error", err)
+			} else {
+				options.Log.Info("the configuration was reloaded")
+			}
+		}
+	}
+}
+
+// greet says what is served and, with the demo on, how to try each engine.
+func greet(ctx context.Context, out io.Writer, g *gate.Gate) {
+	c := g.Config()
+	fmt.Fprintf(out, "sqlgate %s is serving on %s\n", g.Version, g.LocalURL())
+	for _, e := range g.Engines {
+		name := e.Name()
+		switch {
+		case g.Missing[name] != nil:
+			fmt.Fprintf(out, "\n%s is not served: %v\n", name, g.Missing[name])
+		case g.Served[name] == nil:
+		case c.Demo:
+			greetDemo(ctx, out, g, name)
+		case !e.Embedded():
+			fmt.Fprintf(out, "%s is on port %d\n", name, g.Ports[name])
+		}
+	}
+	// Anything but a terminal may be a log, which must not get the admin token.
+	if isTerminal(out) {
+		fmt.Fprintf(out, "\nThe class view, for you only:\n  %s/#token=%s\n", g.PublicURL(), g.Manager.Key.AdminToken())
+	}
+	fmt.Fprintf(out, "\nThe admin token is in %s\n", filepath.Join(c.DataDir, gate.AddressFile))
+}
+
+func greetDemo(ctx context.Context, out io.Writer, g *gate.Gate, engine string) {
+	sb, _, err := g.Manager.Create(ctx, sandbox.Request{Learner: "demo", Engine: engine, Dataset: dataset.BuiltinName})
+	if err != nil {
+		fmt.Fprintf(out, "\n%s has no demo sandbox: %v\n", engine, err)
+		return
+	}
+	fmt.Fprintf(out, "\n%s\n", engine)
+	if _, connection, ok := g.Connection(sb); ok {
+		fmt.Fprintf(out, "  %s\n", connection.Command)
+	} else {
+		fmt.Fprintf(out, "  curl %s/v1/sandboxes/%s/execute -H 'Authorization: Bearer %s' --json '{\"query\": \"SELECT title FROM books\"}'\n", g.PublicURL(), sb.ID, sb.Token)
+	}
+	fmt.Fprintf(out, "  %s\n", g.PlaygroundURL(sb))
+}
+
+func isTerminal(w io.Writer) bool {
+	file, ok := w.(*os.File)
+	if !ok {
+		return false
+	}
+	info, err := file.Stat()
+	return err == nil && info.Mode()&os.ModeCharDevice != 0
+}

@@ -1,0 +1,199 @@
+// Package gate assembles a running gate from its configuration and its engines.
+package gate
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"log/slog"
+	"path/filepath"
+	"slices"
+	"sync"
+	"sync/atomic"
+
+	"github.com/prometheus/client_golang/prometheus"
+	"github.com/prometheus/client_golang/prometheus/collectors"
+	"gopkg.in/natefinch/lumberjack.v2"
+
+	"github.com/sqlgate/sqlgate/config"
+	"github.com/sqlgate/sqlgate/internal/audit"
+	"github.com/sqlgate/sqlgate/internal/engine"
+	"github.com/sqlgate/sqlgate/internal/registry"
+	"github.com/sqlgate/sqlgate/internal/sandbox"
+	"github.com/sqlgate/sqlgate/proxy"
+)
+
+// Options are what a Gate is started from.
+type Options struct {
+	// Sources are read at the start and on every Reload.
+	Sources config.Sources
+	Engines []engine.Definition
+	Version string
+	Log     *slog.Logger
+}
+
+// A Gate is a running gate.
+type Gate struct {
+	Options
+	Manager *sandbox.Manager
+	Proxy   *proxy.Gate
+	Audit   *audit.Log
+	// Served holds the engines that are served, by name.
+	Served map[string]*Engine
+	// Missing says why each other enabled engine is not.
+	Missing map[string]error
+	// Ports are those listened on, by engine and config.HTTP.
+	Ports map[string]int
+
+	config   atomic.Pointer[config.Config]
+	metrics  *prometheus.Registry
+	registry *registry.Registry
+	stopping atomic.Bool
+	// undo holds the steps of Stop, last first.
+	undo []func() error
+}
+
+// LoadConfig reads the configuration for a set of engines.
+func LoadConfig(sources config.Sources, definitions []engine.Definition) (*config.Config, error) {
+	var engines []config.Engine
+	for _, d := range definitions {
+		engines = append(engines, d.Engine)
+	}
+	return config.Load(sources, engines)
+}
+
+// Start returns once the gate serves. ctx bounds only the start.
+func Start(ctx context.Context, options Options) (*Gate, error) {
+	c, err := LoadConfig(options.Sources, options.Engines)
+	if err != nil {
+		return nil, err
+	}
+	g := &Gate{Options: options, metrics: prometheus.NewRegistry()}
+	g.config.Store(c)
+	g.metrics.MustRegister(collectors.NewGoCollector(), collectors.NewProcessCollector(collectors.ProcessCollectorOpts{}))
+	if err := g.start(ctx, c); err != nil {
+		return nil, errors.Join(err, g.Stop())
+	}
+	return g, nil
+}
+
+func (g *Gate) start(ctx context.Context, c *config.Config) error {
+	dir, err := openDataDir(c.DataDir)
+	if err != nil {
+		return err
+	}
+	g.onStop(dir.close)
+	key, err := dir.masterKey(c)
+	if err != nil {
+		return err
+	}
+	// Ports come before servers, so that a port in use is reported at once.
+	listeners, err := g.listen(ctx, c)
+	if err != nil {
+		return err
+	}
+	if err := g.openRegistry(ctx, c); err != nil {
+		return err
+	}
+	if err := sandbox.CheckKey(ctx, g.registry, key); err != nil {
+		return err
+	}
+	if err := g.openAudit(c); err != nil {
+		return err
+	}
+	servers, err := OpenEngines(ctx, g.Engines, c.DataDir, key, engine.Options{Config: g.Config, Images: g.registry, Log: g.Log})
+	if err != nil {
+		return err
+	}
+	g.onStop(servers.Close)
+	g.Served, g.Missing = servers.Served, servers.Missing
+	if err := g.startManager(ctx, key, dir.temp()); err != nil {
+		return err
+	}
+	if err := g.serve(listeners); err != nil {
+		return err
+	}
+	return dir.announce(g.LocalURL(), key.AdminToken())
+}
+
+func (g *Gate) openRegistry(ctx context.Context, c *config.Config) (err error) {
+	if c.Registry != "" {
+		g.registry, err = registry.OpenShared(ctx, c.Registry)
+	} else {
+		g.registry, err = registry.OpenFile(ctx, filepath.Join(c.DataDir, registryFile))
+	}
+	if err == nil {
+		g.onStop(g.registry.Close)
+	}
+	return err
+}
+
+func (g *Gate) openAudit(c *config.Config) error {
+	const mebibyte = 1 << 20
+	file := &lumberjack.Logger{Filename: c.AuditFile, MaxSize: int(max(1, c.AuditMaxSize/mebibyte)), MaxBackups: c.AuditKeep}
+	// An empty write opens the file, so that a bad path stops the start.
+	if _, err := file.Write(nil); err != nil {
+		return fmt.Errorf("audit_file: %w", err)
+	}
+	g.onStop(file.Close)
+	g.Audit = audit.New(file, g.Log)
+	return nil
+}
+
+func (g *Gate) startManager(ctx context.Context, key sandbox.Key, tempDir string) (err error) {
+	options := sandbox.Options{
+		Config: g.Config, Registry: g.registry, Key: key, TempDir: tempDir, Audit: g.Audit, Log: g.Log, Metrics: g.metrics,
+		Engines: map[string]sandbox.Engine{}, Missing: map[string]string{},
+	}
+	for name, e := range g.Served {
+		options.Engines[name] = sandbox.Engine{Provisioner: e.Instance, Upstreams: e.UpstreamNames()}
+	}
+	for name := range g.Missing {
+		options.Missing[name] = "its server is not installed or did not start; see the gate's output"
+	}
+	if g.Manager, err = sandbox.NewManager(ctx, options); err != nil {
+		return err
+	}
+	g.Proxy = proxy.New(proxy.Options{Config: g.Config, Directory: g.Manager, Audit: g.Audit, Log: g.Log, Metrics: g.metrics})
+	running, stop := context.WithCancel(context.Background())
+	g.Manager.Start(running, g.Proxy)
+	g.onStop(func() error {
+		stop()
+		g.Manager.Wait()
+		return nil
+	})
+	return nil
+}
+
+// Config returns the configuration in force.
+func (g *Gate) Config() *config.Config { return g.config.Load() }
+
+// Reload reads the configuration again. If that fails, the old one stays in force.
+// What the gate was assembled from, such as its ports and upstreams, needs a restart.
+func (g *Gate) Reload() error {
+	next, err := LoadConfig(g.Sources, g.Engines)
+	if err != nil {
+		return err
+	}
+	old := g.Config()
+	if (next.Certificate == nil) != (old.Certificate == nil) || next.TLSRequired != old.TLSRequired {
+		return errors.New("turning TLS on or off, or changing tls_required, needs a restart")
+	}
+	next.DataDir, next.Engines, next.Upstreams, next.Registry = old.DataDir, old.Engines, old.Upstreams, old.Registry
+	next.Host, next.Ports = old.Host, old.Ports
+	g.config.Store(next)
+	g.Audit.Record(audit.Entry{Event: "config.reloaded"})
+	return nil
+}
+
+func (g *Gate) onStop(step func() error) { g.undo = append(g.undo, sync.OnceValue(step)) }
+
+// Stop drains the gate's connections, then stops its background work and its private servers.
+func (g *Gate) Stop() error {
+	g.stopping.Store(true)
+	var err error
+	for _, step := range slices.Backward(g.undo) {
+		err = errors.Join(err, step())
+	}
+	return err
+}

@@ -1,0 +1,92 @@
+package gate
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"log/slog"
+	"net"
+	"net/http"
+	"slices"
+	"strconv"
+	"sync"
+	"time"
+
+	"github.com/sqlgate/sqlgate/config"
+	"github.com/sqlgate/sqlgate/proxy"
+)
+
+const (
+	httpIdleTimeout = 2 * time.Minute
+	maxHeaderBytes  = 32 << 10
+)
+
+// listen binds the HTTP port and that of each enabled engine.
+func (g *Gate) listen(ctx context.Context, c *config.Config) (map[string]net.Listener, error) {
+	listeners := map[string]net.Listener{}
+	g.Ports = map[string]int{}
+	for name, port := range c.Ports {
+		if name != config.HTTP && !slices.Contains(c.Engines, name) {
+			continue
+		}
+		listener, err := new(net.ListenConfig).Listen(ctx, "tcp", net.JoinHostPort(c.Host, strconv.Itoa(port)))
+		if err != nil {
+			return nil, fmt.Errorf("%s: %w; choose a port with --ports %s=PORT, or use --free-ports", name, err, name)
+		}
+		g.onStop(func() error { return closeListener(listener) })
+		listeners[name], g.Ports[name] = listener, listener.Addr().(*net.TCPAddr).Port
+	}
+	return listeners, nil
+}
+
+func closeListener(l net.Listener) error {
+	if err := l.Close(); !errors.Is(err, net.ErrClosed) {
+		return err
+	}
+	return nil
+}
+
+// serve starts accepting. On Stop the listeners close first, then HTTP requests
+// finish, since they need the proxy, and then the wire sessions drain.
+func (g *Gate) serve(listeners map[string]net.Listener) error {
+	routes, err := g.routes()
+	if err != nil {
+		return err
+	}
+	server := &http.Server{
+		Handler: routes, ErrorLog: slog.NewLogLogger(g.Log.Handler(), slog.LevelDebug),
+		ReadHeaderTimeout: g.Config().LoginTimeout, IdleTimeout: httpIdleTimeout, MaxHeaderBytes: maxHeaderBytes,
+	}
+	var running sync.WaitGroup
+	sessions, endSessions := context.WithCancel(context.Background())
+	watching, drain := context.WithCancel(context.Background())
+	running.Go(func() { g.Proxy.Run(watching) })
+	for name, listener := range listeners {
+		if name == config.HTTP {
+			running.Go(func() { _ = server.Serve(g.webListener(listener)) }) // It returns only once closed.
+		} else if e := g.Served[name]; e != nil {
+			g.Proxy.Handle(name, e.Instance.(proxy.Handler))
+			running.Go(func() { g.Proxy.Accept(sessions, name, listener) })
+		} else {
+			delete(g.Ports, name)
+			err = errors.Join(err, listener.Close())
+		}
+	}
+	g.onStop(func() (err error) {
+		defer endSessions()
+		for name, listener := range listeners {
+			if name != config.HTTP {
+				err = errors.Join(err, closeListener(listener))
+			}
+		}
+		ctx, cancel := context.WithTimeout(context.Background(), g.Config().DrainTimeout)
+		defer cancel()
+		if server.Shutdown(ctx) != nil {
+			err = errors.Join(err, server.Close())
+		}
+		drain()
+		running.Wait()
+		return err
+	})
+	return err
+}
