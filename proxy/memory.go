@@ -24,33 +24,37 @@ func (s *Session) Message(ctx context.Context, n int) ([]byte, error) {
 	if n <= wire.BufferSize {
 		return in.Next(n)
 	}
-	if !s.reserve(ctx, min(int64(n), messageBudget)) {
+	if denial := s.Reserve(ctx, int64(n)); denial != nil {
 		if err := in.Discard(n); err != nil {
 			return nil, err
 		}
-		return nil, s.outOfMemory()
+		return nil, denial
 	}
 	message := make([]byte, n)
 	_, err := io.ReadFull(in, message)
 	return message, err
 }
 
-// reserve lets a sandbox hold one large message at a time, so that it cannot take the whole budget.
-func (s *Session) reserve(ctx context.Context, n int64) bool {
+// Reserve waits for the memory of a large message that Message cannot read, and
+// must be followed by Release. A sandbox holds one at a time, so that it cannot
+// take the whole budget.
+func (s *Session) Reserve(ctx context.Context, n int64) *Denial {
+	s.Release()
+	n = min(max(n, 1), messageBudget)
 	ctx, cancel := context.WithTimeout(ctx, s.Limits().StatementTimeout)
 	defer cancel()
 	if s.tenant.large.Acquire(ctx, 1) != nil {
-		return false
+		return s.outOfMemory()
 	}
 	if s.gate.messages.Acquire(ctx, n) != nil {
 		s.tenant.large.Release(1)
-		return false
+		return s.outOfMemory()
 	}
 	s.held = n
 	s.mu.Lock()
 	s.heldSince = s.gate.now()
 	s.mu.Unlock()
-	return true
+	return nil
 }
 
 // Release gives back the memory of the last Message, once it has been forwarded

@@ -25,6 +25,8 @@ const (
 // requests alone reads the client's In and writes upstream.Out; replies alone
 // reads upstream.In and writes the client's Out. Each Out is flushed whenever the
 // In that feeds it has to wait. Afterwards the caller may write to the client again.
+//
+// For a protocol that takes turns, replies is nil and requests does both jobs.
 func (s *Session) Relay(upstream *wire.Conn, backend Backend, requests, replies func() error) error {
 	client := s.client
 	defer upstream.Close()
@@ -43,13 +45,17 @@ func (s *Session) Relay(upstream *wire.Conn, backend Backend, requests, replies 
 	}
 
 	replied := make(chan error, 1)
-	go func() {
-		err := s.gate.guard(replies)
-		// Wake requests, whether it is reading or writing.
-		_ = client.Socket.SetReadDeadline(time.Now())
-		_ = upstream.Socket.SetWriteDeadline(time.Now())
-		replied <- err
-	}()
+	if replies == nil {
+		replied <- nil
+	} else {
+		go func() {
+			err := s.gate.guard(replies)
+			// Wake requests, whether it is reading or writing.
+			_ = client.Socket.SetReadDeadline(time.Now())
+			_ = upstream.Socket.SetWriteDeadline(time.Now())
+			replied <- err
+		}()
+	}
 	err := s.gate.guard(requests)
 	s.Release()
 	_ = upstream.Out.Flush() // If the server is gone, replies says so.

@@ -26,6 +26,8 @@ type Definition struct {
 	Check func(r io.Reader, policy *validator.Policy) iter.Seq2[validator.Finding, error]
 	// Order says how a query sorts; columns is the width of its last result.
 	Order func(text string, columns int) query.Order
+	// Writes reports whether any statement of a query can change data or schema.
+	Writes func(text string) bool
 	// Launch starts a private, hardened server whose admin has the given password
 	// (letters and digits), and returns an admin URL that Open accepts. It makes the
 	// server's files on first use, and must cope with having been killed at any point.

@@ -16,6 +16,8 @@ const (
 	RoleTemplate Role = "template"
 	RoleSandbox  Role = "sandbox"
 	RoleTrash    Role = "trash"
+	// RoleForeign keeps a number out of use, because the server has someone else's data there.
+	RoleForeign Role = "foreign"
 )
 
 // ErrFull means that an upstream has no free number.

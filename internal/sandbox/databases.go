@@ -24,14 +24,25 @@ func digest(p *validator.Policy) string {
 	return fmt.Sprintf("%x", sum[:8])
 }
 
-// record writes down a database that is about to be made.
-func (m *Manager) record(ctx context.Context, f *fleet, d registry.Database) (registry.Database, error) {
-	d.Name, d.Engine = newName(), f.engine
-	err := m.Registry.AddDatabase(ctx, &d, f.state(d.Upstream).capacity)
-	if errors.Is(err, registry.ErrFull) {
-		return d, errorf(ErrBusy, "the %s server is full (max_sandboxes); delete some sandboxes or add an upstream", f.engine)
+// create writes down a database and then makes it, passing over numbers that are someone else's.
+func (m *Manager) create(ctx context.Context, f *fleet, d registry.Database, template *Database, policy *validator.Policy) (registry.Database, error) {
+	for {
+		d.Name, d.Engine = newName(), f.engine
+		err := m.Registry.AddDatabase(ctx, &d, f.state(d.Upstream).capacity)
+		if errors.Is(err, registry.ErrFull) {
+			return d, errorf(ErrBusy, "the %s server is full (max_sandboxes); delete some sandboxes or add an upstream", f.engine)
+		}
+		if err != nil {
+			return d, err
+		}
+		if err = f.Create(ctx, m.database(d), template, policy); !errors.Is(err, ErrConflict) {
+			return d, m.upstreamError(f, err)
+		}
+		m.Log.Warn("a database number is passed over", "engine", f.engine, "upstream", d.Upstream, "error", err)
+		if err := m.Registry.Release(ctx, registry.Database{Name: d.Name, Holder: d.Holder, Role: registry.RoleForeign}); err != nil {
+			return d, err
+		}
 	}
-	return d, err
 }
 
 // uninterrupted returns the context for work on an upstream. A client that gives
@@ -54,10 +65,7 @@ func (m *Manager) clone(ctx context.Context, f *fleet, d registry.Database, from
 	ctx, cancel := uninterrupted(ctx)
 	defer cancel()
 	d.Version, d.Grants = from.version, digest(policy)
-	if d, err = m.record(ctx, f, d); err != nil {
-		return d, err
-	}
-	return d, m.upstreamError(f, f.Create(ctx, m.database(d), template, policy))
+	return m.create(ctx, f, d, template, policy)
 }
 
 // obtain returns a held copy of a dataset, from the warm pool if it has one.

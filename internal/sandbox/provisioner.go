@@ -14,7 +14,8 @@ type Provisioner interface {
 	// has room for, or 0 if it sets no bound. It is called every few seconds.
 	Probe(ctx context.Context, upstream string) (capacity int, err error)
 	// Create makes the account and its database: a writable copy of template, which
-	// is on the same upstream, or empty if template is nil.
+	// is on the same upstream, or empty if template is nil. If someone else
+	// has data under db's Number, it makes nothing and gives ErrConflict.
 	Create(ctx context.Context, db Database, template *Database, policy *validator.Policy) error
 	// Grant sets the account's password and makes its rights exactly what the policy
 	// needs, making the account again if the server has lost it. It keeps the data.

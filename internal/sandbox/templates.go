@@ -73,12 +73,9 @@ func (m *Manager) load(ctx context.Context, f *fleet, t registry.Database, d *Da
 	making, cancel := uninterrupted(ctx)
 	defer cancel()
 	t.Role, t.Version = registry.RoleWork, d.version
-	if t, err = m.record(making, f, t); err != nil {
-		return t, err
-	}
 	// Dumps hold routines and triggers, whatever learners may later be allowed to make.
-	if err := f.Create(making, m.database(t), nil, m.policy(f.engine, validator.Extended)); err != nil {
-		return t, m.upstreamError(f, err)
+	if t, err = m.create(making, f, t, nil, m.policy(f.engine, validator.Extended)); err != nil {
+		return t, err
 	}
 	d.Counts, err = f.Load(ctx, m.database(t), source)
 	d.Notes = source.Notes()
