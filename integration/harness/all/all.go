@@ -2,6 +2,10 @@
 package all
 
 import (
+	"github.com/sqlgate/sqlgate/dialects/mariadb"
+	"github.com/sqlgate/sqlgate/dialects/mongodb"
+	"github.com/sqlgate/sqlgate/dialects/postgres"
+	"github.com/sqlgate/sqlgate/dialects/redis"
 	"github.com/sqlgate/sqlgate/dialects/sqlite"
 	"github.com/sqlgate/sqlgate/internal/engine"
 )
@@ -9,6 +13,10 @@ import (
 // Engines returns the five engines.
 func Engines() []engine.Definition {
 	return []engine.Definition{
+		postgres.Engine(),
+		mariadb.Engine(),
+		redis.Engine(),
+		mongodb.Engine(),
 		sqlite.Engine(),
 	}
 }
