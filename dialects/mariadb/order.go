@@ -2,6 +2,7 @@ package mariadb
 
 import (
 	"fmt"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -74,4 +75,21 @@ func skipped(keyword mariatext.Token, l mariatext.Lexer) (offset int, known bool
 	}
 	offset, err := strconv.Atoi(number.Text)
 	return offset, err == nil
+}
+
+// writes reports whether any statement of a script can change data or schema.
+func writes(text string) bool {
+	statements, _ := split(text) // A script that cannot be split does not run.
+	return slices.ContainsFunc(statements, func(statement string) bool {
+		l := mariatext.NewLexer(statement, mariatext.Mode{})
+		switch verb := l.Next(); {
+		case verb.Is("SET"):
+			return l.Accept("STATEMENT")
+		case verb.Is("BEGIN"):
+			return l.Accept("NOT")
+		default:
+			return !verb.IsSymbol('(') && !verb.IsAny("SELECT", "WITH", "VALUES", "SHOW", "EXPLAIN", "DESCRIBE", "DESC",
+				"USE", "DO", "START", "COMMIT", "ROLLBACK", "SAVEPOINT", "RELEASE")
+		}
+	})
 }
