@@ -22,6 +22,7 @@ func Engine() engine.Definition {
 		Engine:     config.Engine{Rules: rules.Table(), Schemes: []string{"mysql", "mariadb"}, Port: defaultPort},
 		Check:      rules.Check,
 		Order:      order,
+		Writes:     writes,
 		Launch:     launchServer,
 		Open:       open,
 		Connection: connection,

@@ -18,6 +18,7 @@ func (s *session) commands(ctx context.Context) error {
 			// Without it, the server logs the connection as aborted.
 			return s.server.request(comQuit, nil)
 		case err != nil:
+			s.client.seq = 1 // last words are read as the reply to the next command
 		case command == comQuery, command == comStmtPrepare:
 			err = s.textCommand(ctx, command, length)
 		case command == comStmtExecute, command == comStmtBulkExecute:

@@ -48,12 +48,10 @@ type session struct {
 // relay serves commands until the connection ends. An error that is a
 // *proxy.Denial is for the client to hear.
 func (s *session) relay(ctx context.Context) error {
-	done := make(chan struct{})
 	err := s.Relay(s.server.Conn, s, func() error {
-		defer close(done)
 		s.client.In.Feeds(s.client.Out)
 		return s.commands(ctx)
-	}, func() error { <-done; return nil })
+	}, nil)
 	if denial := s.Stopped(); denial != nil && !s.torn {
 		return denial
 	}
