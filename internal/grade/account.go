@@ -1,0 +1,78 @@
+package grade
+
+import (
+	"encoding/json"
+	"fmt"
+	"strings"
+
+	"github.com/sqlgate/sqlgate/internal/query"
+)
+
+const (
+	sampleRows = 5
+	sampleCell = 200
+	// sampleValue is for a whole Redis element or MongoDB document.
+	sampleValue = 2000
+)
+
+// A Sample is the first few of the rows that one side lacks.
+type Sample struct {
+	Count int               `json:"count" doc:"How many there are in all."`
+	Rows  []json.RawMessage `json:"rows" nullable:"false" doc:"Up to five: arrays of cells for SQL, else elements or documents. Long values are cut short."`
+}
+
+func rowsDiffer(reason Reason, subject string, missing, extra []row) *Verdict {
+	var parts []string
+	if len(missing) > 0 {
+		parts = append(parts, "lacks "+counted(len(missing), "row"))
+	}
+	if len(extra) > 0 {
+		parts = append(parts, "has "+counted(len(extra), "row")+" that it should not")
+	}
+	verdict := wrong(reason, "%s %s.", subject, strings.Join(parts, " and "))
+	verdict.Missing, verdict.Extra = sampleOf(missing), sampleOf(extra)
+	return verdict
+}
+
+func sampleOf(rows []row) *Sample {
+	if len(rows) == 0 {
+		return nil
+	}
+	sample := &Sample{Count: len(rows)}
+	for _, r := range rows[:min(len(rows), sampleRows)] {
+		sample.Rows = append(sample.Rows, r.shown())
+	}
+	return sample
+}
+
+func (r row) shown() json.RawMessage {
+	var shown json.RawMessage
+	// Strings and cells always marshal.
+	switch {
+	case len(r.value) > sampleValue:
+		shown, _ = json.Marshal(shortened(string(r.value), sampleValue))
+	case r.value != nil:
+		shown = r.value
+	default:
+		cells := make([]query.Value, len(r.cells))
+		for i, cell := range r.cells {
+			cells[i] = query.Value{Kind: cell.Kind, Data: shortened(cell.Data, sampleCell)}
+		}
+		shown, _ = json.Marshal(cells)
+	}
+	return shown
+}
+
+func shortened(text string, characters int) string {
+	if short := fmt.Sprintf("%.*s", characters, text); len(short) < len(text) {
+		return short + "…"
+	}
+	return text
+}
+
+func counted(n int, what string) string {
+	if n == 1 {
+		return "1 " + what
+	}
+	return fmt.Sprintf("%d %ss", n, what)
+}
