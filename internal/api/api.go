@@ -62,6 +62,8 @@ func New(options Options) (http.Handler, error) {
 	}
 	s.sandboxRoutes()
 	s.executeRoutes()
+	s.gradeRoutes()
+	s.toolRoutes()
 	s.datasetRoutes()
 	s.refusalRoutes()
 

@@ -51,16 +51,21 @@ func (s *server) executeOnce(ctx context.Context, in *struct{ Body ExecuteReques
 	return &reply[Result]{result}, err
 }
 
-func (s *server) executeInSandbox(ctx context.Context, in *struct {
+type sandboxQuery struct {
 	SandboxPath
 	Body QueryRequest
-},
-) (*reply[Result], error) {
+}
+
+func (s *server) executeInSandbox(ctx context.Context, in *sandboxQuery) (*reply[Result], error) {
+	return s.executeOwn(ctx, in.Body.Query)
+}
+
+func (s *server) executeOwn(ctx context.Context, text string) (*reply[Result], error) {
 	v, err := s.visitOwn(ctx)
 	if err != nil {
 		return nil, err
 	}
-	result, err := v.execute(ctx, in.Body.Query)
+	result, err := v.execute(ctx, text)
 	return &reply[Result]{result}, err
 }
 

@@ -1,0 +1,161 @@
+package main
+
+import (
+	"fmt"
+	"io"
+	"slices"
+	"strconv"
+	"time"
+
+	"github.com/dustin/go-humanize"
+	"github.com/dustin/go-humanize/english"
+	"github.com/spf13/cobra"
+
+	"github.com/sqlgate/sqlgate/internal/api"
+	"github.com/sqlgate/sqlgate/internal/client"
+)
+
+// logPause is the time between lines of progress where they cannot overwrite each other.
+const logPause = 2 * time.Second
+
+func datasetCommand() *cobra.Command {
+	return remoteGroup("dataset", "Load and manage the datasets that sandboxes start from", datasetAdd, datasetList, datasetRemove)
+}
+
+func datasetAdd(r *remote) *cobra.Command {
+	cmd := &cobra.Command{
+		Use:   "add NAME --engine ENGINE PATH...",
+		Short: "Load files or folders as a dataset",
+		Long: `Load files or folders as a dataset, in the order given: SQL dumps, SQLite files,
+CSV, TSV, JSON, JSON Lines, redis-cli scripts and Mongo shell scripts.
+
+A dataset of the same name is replaced. Its sandboxes keep their data until they are reset.`,
+		Example: `  sqlgate dataset add shop --engine postgres schema.sql data.sql
+  sqlgate dataset add weather --engine sqlite --null NA readings/
+  sqlgate dataset add shop-exam --engine postgres --hidden exam.sql`,
+		Args: cobra.MinimumNArgs(2),
+	}
+	var u client.Upload
+	engineFlag(cmd, &u.Engine, "The engine")
+	cmd.Flags().BoolVar(&u.Hidden, "hidden", false, "Keep it for grading: no learner gets a copy or sees its rows.")
+	cmd.Flags().StringVar(&u.Encoding, "encoding", "", "The encoding of files without a byte-order mark, such as windows-1252. Default: UTF-8.")
+	cmd.Flags().StringVar(&u.Delimiter, "delimiter", "", "The character between CSV cells, or tab. Default: detect it.")
+	cmd.Flags().StringArrayVar(&u.Null, "null", nil, "A CSV cell that means NULL, such as NA. Can be repeated.")
+	cmd.Flags().BoolVar(&u.NoHeader, "no-header", false, "The first CSV row is data.")
+	asJSON := cmd.Flags().Bool("json", false, "Print the summary as JSON.")
+	cobra.CheckErr(cmd.MarkFlagRequired("engine"))
+	cmd.RunE = r.run(func(cmd *cobra.Command, c client.Client, args []string) error {
+		u.Name, u.Paths = args[0], args[1:]
+		meter := progressMeter{out: cmd.ErrOrStderr(), shown: time.Now()}
+		d, err := c.AddDataset(cmd.Context(), u, meter.show)
+		meter.clear()
+		if err != nil {
+			return err
+		}
+		if *asJSON {
+			return printJSON(cmd.OutOrStdout(), d)
+		}
+		return printSummary(cmd.OutOrStdout(), d)
+	})
+	return cmd
+}
+
+type progressMeter struct {
+	out   io.Writer
+	shown time.Time
+}
+
+func (m *progressMeter) show(e api.LoadEvent) {
+	line := fmt.Sprintf("loading %.50s: %d%%", printable(e.File), 100*e.Done/max(1, e.Total))
+	switch {
+	case isTerminal(m.out):
+		m.clear()
+		fmt.Fprint(m.out, line)
+	case time.Since(m.shown) >= logPause:
+		m.shown = time.Now()
+		fmt.Fprintln(m.out, line)
+	}
+}
+
+func (m *progressMeter) clear() {
+	if isTerminal(m.out) {
+		fmt.Fprint(m.out, "\r\x1b[K")
+	}
+}
+
+func totalRows(d api.Dataset) (rows int64) {
+	for _, count := range d.Counts {
+		rows += count.Rows
+	}
+	return rows
+}
+
+func printSummary(out io.Writer, d api.Dataset) error {
+	fmt.Fprintf(out, "Loaded %s for %s: %s\n", d.Name, d.Engine, english.Plural(int(totalRows(d)), "row", ""))
+	var rows [][]string
+	for _, count := range d.Counts {
+		rows = append(rows, []string{"", count.Name, humanize.Comma(count.Rows)})
+	}
+	if err := printTable(out, rows); err != nil {
+		return err
+	}
+	for _, note := range d.Notes {
+		fmt.Fprintln(out, "Note:", printable(note))
+	}
+	return nil
+}
+
+func datasetList(r *remote) *cobra.Command {
+	cmd := &cobra.Command{Use: "list", Short: "List datasets", Example: "  sqlgate dataset list\n  sqlgate dataset list --engine postgres --json", Args: cobra.NoArgs}
+	var engine string
+	engineFlag(cmd, &engine, "Only those of this engine")
+	asJSON := cmd.Flags().Bool("json", false, "Print a JSON array.")
+	cmd.RunE = r.run(func(cmd *cobra.Command, c client.Client, _ []string) error {
+		datasets, err := c.Datasets(cmd.Context())
+		if err != nil {
+			return err
+		}
+		datasets = slices.DeleteFunc(datasets, func(d api.Dataset) bool { return engine != "" && d.Engine != engine })
+		if *asJSON {
+			return printJSON(cmd.OutOrStdout(), datasets)
+		}
+		rows := [][]string{{"NAME", "ENGINE", "ROWS", "HIDDEN", "LOADED"}}
+		for _, d := range datasets {
+			rows = append(rows, []string{d.Name, d.Engine, humanize.Comma(totalRows(d)), strconv.FormatBool(d.Hidden), localTime(d.CreatedAt)})
+		}
+		return printTable(cmd.OutOrStdout(), rows)
+	})
+	return cmd
+}
+
+func datasetRemove(r *remote) *cobra.Command {
+	cmd := &cobra.Command{
+		Use: "remove NAME [--engine ENGINE]", Short: "Remove a dataset that no sandbox uses",
+		Example: "  sqlgate dataset remove shop --engine postgres", Args: cobra.ExactArgs(1),
+	}
+	var engine string
+	engineFlag(cmd, &engine, "The engine, if more than one has a dataset of that name")
+	cmd.RunE = r.run(func(cmd *cobra.Command, c client.Client, args []string) error {
+		name := args[0]
+		if engine == "" {
+			datasets, err := c.Datasets(cmd.Context())
+			if err != nil {
+				return err
+			}
+			datasets = slices.DeleteFunc(datasets, func(d api.Dataset) bool { return d.Name != name })
+			if len(datasets) == 0 {
+				return fmt.Errorf("there is no dataset %q; `sqlgate dataset list` shows those there are", name)
+			}
+			if len(datasets) > 1 {
+				return fmt.Errorf("%d engines have a dataset %q; choose one with --engine", len(datasets), name)
+			}
+			engine = datasets[0].Engine
+		}
+		if err := c.RemoveDataset(cmd.Context(), engine, name); err != nil {
+			return err
+		}
+		fmt.Fprintf(cmd.OutOrStdout(), "removed %s from %s\n", name, engine)
+		return nil
+	})
+	return cmd
+}

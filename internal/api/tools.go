@@ -1,0 +1,121 @@
+package api
+
+import (
+	"context"
+	"encoding/json"
+	"net/http"
+	"time"
+
+	"github.com/danielgtaylor/huma/v2"
+
+	"github.com/sqlgate/sqlgate/internal/audit"
+	"github.com/sqlgate/sqlgate/internal/query"
+	"github.com/sqlgate/sqlgate/internal/sandbox"
+	"github.com/sqlgate/sqlgate/internal/tutor"
+)
+
+// A ToolList holds the definitions to give a model.
+type ToolList struct {
+	Tools []tutor.Tool `json:"tools" nullable:"false"`
+}
+
+// A Workspace is all of a sandbox's saved scripts, by path.
+type Workspace struct {
+	Files []File `json:"files" nullable:"false"`
+}
+
+// A File is a saved script.
+type File struct {
+	Path      string    `json:"path"`
+	Content   string    `json:"content"`
+	UpdatedAt time.Time `json:"updated_at"`
+}
+
+func (s *server) toolRoutes() {
+	handle(s, route{method: http.MethodGet, path: "/v1/tools", id: "list-tools", summary: "List the tools for AI tutors", access: anyToken}, listTools)
+	handle(s, route{
+		method: http.MethodPost, path: "/v1/sandboxes/{id}/tools/{name}", id: "call-tool", summary: "Call a tool on a sandbox", access: owner, body: texts,
+		document: func(op *huma.Operation) {
+			op.RequestBody.Description = "The tool's arguments: an object, or a string that holds one."
+		},
+	}, s.callTool)
+	handle(s, route{method: http.MethodGet, path: "/v1/sandboxes/{id}/files", id: "get-workspace", summary: "Get all of a sandbox's saved scripts", access: owner}, s.getWorkspace)
+}
+
+func listTools(context.Context, *struct{}) (*reply[ToolList], error) {
+	return &reply[ToolList]{ToolList{tutor.Definitions()}}, nil
+}
+
+type toolCall struct {
+	SandboxPath
+	Name string `path:"name" example:"run_command"`
+	Body *json.RawMessage
+}
+
+type toolReply struct {
+	Status int
+	Body   tutor.ToolResult
+}
+
+func (s *server) callTool(ctx context.Context, in *toolCall) (*toolReply, error) {
+	var arguments json.RawMessage
+	if in.Body != nil {
+		arguments = *in.Body
+	}
+	result, err := tutor.Call(ctx, tutored{s, callerOf(ctx)}, in.Name, arguments)
+	if result.Error != nil && result.Error.Code == tutor.UnknownTool {
+		return &toolReply{http.StatusNotFound, result}, err
+	}
+	return &toolReply{http.StatusOK, result}, err
+}
+
+func (s *server) getWorkspace(ctx context.Context, _ *SandboxPath) (*reply[Workspace], error) {
+	files, err := s.Manager.Files(ctx, callerOf(ctx).sandbox)
+	workspace := Workspace{Files: []File{}}
+	for _, f := range files {
+		workspace.Files = append(workspace.Files, File(f))
+	}
+	return &reply[Workspace]{workspace}, err
+}
+
+// tutored is a caller's sandbox as the tools see it.
+type tutored struct {
+	*server
+	caller
+}
+
+func (t tutored) Run(ctx context.Context, command string) (string, *query.Error, error) {
+	reply, err := t.executeOwn(ctx, command)
+	if err != nil {
+		return "", nil, err
+	}
+	output, err := json.Marshal(reply.Body)
+	return string(output), reply.Body.Error, err
+}
+
+func (t tutored) Describe(ctx context.Context) (query.Schema, error) {
+	reply, err := t.getSchema(ctx, nil)
+	if err != nil {
+		return query.Schema{}, err
+	}
+	return reply.Body, nil
+}
+
+func (t tutored) Files(ctx context.Context) ([]sandbox.File, error) {
+	return t.Manager.Files(ctx, t.sandbox)
+}
+
+func (t tutored) WriteFile(ctx context.Context, path, content string) error {
+	return t.Manager.WriteFile(ctx, t.sandbox, path, content)
+}
+
+func (t tutored) DeleteFile(ctx context.Context, path string) error {
+	return t.Manager.DeleteFile(ctx, t.sandbox, path)
+}
+
+func (t tutored) PathRefused(path string) {
+	t.Audit.Record(audit.Entry{
+		Event: audit.Refused, Engine: t.sandbox.Engine, Sandbox: t.sandbox.ID, Learner: t.sandbox.Learner,
+		Client: t.address, Rule: "workspace.path", Excerpt: path,
+	})
+}
