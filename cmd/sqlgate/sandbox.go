@@ -86,12 +86,16 @@ func sandboxList(r *remote) *cobra.Command {
 
 func sandboxShow(r *remote) *cobra.Command {
 	cmd := &cobra.Command{Use: "show ID", Short: "Show a sandbox and how to connect to it", Example: "  sqlgate sandbox show ID"}
-	return r.printing(cmd, func(cmd *cobra.Command, c client.Client, id string) (api.Sandbox, error) { return c.Sandbox(cmd.Context(), id) })
+	return r.printing(cmd, func(cmd *cobra.Command, c client.Client, id string) (api.Sandbox, error) {
+		return c.Sandbox(cmd.Context(), id)
+	})
 }
 
 func sandboxRotate(r *remote) *cobra.Command {
 	cmd := &cobra.Command{Use: "rotate ID", Short: "Give a sandbox a new password and token, and end its connections", Example: "  sqlgate sandbox rotate ID"}
-	return r.printing(cmd, func(cmd *cobra.Command, c client.Client, id string) (api.Sandbox, error) { return c.Rotate(cmd.Context(), id) })
+	return r.printing(cmd, func(cmd *cobra.Command, c client.Client, id string) (api.Sandbox, error) {
+		return c.Rotate(cmd.Context(), id)
+	})
 }
 
 // printing completes a command that takes one id and prints a sandbox.
