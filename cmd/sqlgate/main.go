@@ -60,7 +60,7 @@ func rootCommand() *cobra.Command {
 		SilenceErrors: true,
 		SilenceUsage:  true,
 	}
-	root.AddCommand(serveCommand(), checkCommand(), doctorCommand(), versionCommand())
+	root.AddCommand(serveCommand(), sandboxCommand(), datasetCommand(), checkCommand(), doctorCommand(), versionCommand())
 	return root
 }
 

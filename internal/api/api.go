@@ -36,8 +36,8 @@ type Options struct {
 	Manager *sandbox.Manager
 	Proxy   *proxy.Gate
 	Engines map[string]Engine
-	// Login says where a sandbox of an engine that is not embedded is reached.
-	Login func(sandbox.Sandbox) engine.Login
+	// Connection says how a sandbox is reached on the wire, if it can be.
+	Connection func(sandbox.Sandbox) (engine.Login, engine.Connection, bool)
 	// Playground returns the link that opens a sandbox in a browser.
 	Playground func(sandbox.Sandbox) string
 	Audit      *audit.Log

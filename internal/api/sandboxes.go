@@ -73,9 +73,7 @@ func (s *server) describe(sb sandbox.Sandbox) Sandbox {
 		Token: sb.Token, PlaygroundURL: s.Playground(sb),
 		StorageBytes: sb.Storage, CreatedAt: sb.CreatedAt, LastUsed: sb.LastUsed, ExpiresAt: sb.ExpiresAt,
 	}
-	if e, served := s.Engines[sb.Engine]; served && !e.Embedded() {
-		login := s.Login(sb)
-		connection := e.Connection(login)
+	if login, connection, ok := s.Connection(sb); ok {
 		out.Host, out.Port, out.User, out.Password = login.Host, login.Port, login.Name, login.Password
 		out.DSN, out.Command, out.Database = connection.DSN, connection.Command, connection.Database
 	}

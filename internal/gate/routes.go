@@ -1,9 +1,28 @@
 package gate
 
-import "net/http"
+import (
+	"net/http"
+
+	"github.com/sqlgate/sqlgate/internal/api"
+	"github.com/sqlgate/sqlgate/internal/web"
+)
 
 func (g *Gate) routes() (http.Handler, error) {
+	engines := map[string]api.Engine{}
+	for name, e := range g.Served {
+		engines[name] = api.Engine{Definition: e.Definition, Runner: e.Instance}
+	}
+	calls, err := api.New(api.Options{
+		Config: g.Config, Manager: g.Manager, Proxy: g.Proxy, Engines: engines,
+		Connection: g.Connection, Playground: g.PlaygroundURL, Audit: g.Audit, Log: g.Log,
+	})
+	if err != nil {
+		return nil, err
+	}
 	mux := http.NewServeMux()
+	mux.Handle("/v1/", calls)
+	mux.Handle("/openapi.json", calls)
+	web.Mount(mux)
 	g.handleHealth(mux)
 	return mux, nil
 }
