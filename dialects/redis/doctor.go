@@ -20,7 +20,7 @@ type inspection struct {
 
 func (e *instance) Inspect(ctx context.Context, upstream string) ([]engine.Problem, error) {
 	var in inspection
-	err := e.admin(ctx, upstream, 0, func(c *conn) error {
+	err := e.admin(ctx, upstream, func(c *conn) error {
 		in.conn = c
 		first, _, _ := strings.Cut(c.version, ".")
 		if major, _ := strconv.Atoi(first); major < 7 {
@@ -50,10 +50,11 @@ func (in *inspection) rights() error {
 		return err
 	}
 	for _, need := range []struct{ right, example string }{
-		{"+acl|setuser", "ACL SETUSER u"}, {"+acl|getuser", "ACL GETUSER u"}, {"+acl|deluser", "ACL DELUSER u"},
+		{"+acl|setuser", "ACL SETUSER u"}, {"+acl|deluser", "ACL DELUSER u"},
 		{"+client|kill", "CLIENT KILL USER u"}, {"+client|unblock", "CLIENT UNBLOCK 1"}, {"+command|list", "COMMAND LIST"},
 		{"+select", "SELECT 1"}, {"+swapdb", "SWAPDB 1 2"}, {"+flushdb", "FLUSHDB"}, {"+dbsize", "DBSIZE"}, {"+ping", "PING"},
 		{"+scan", "SCAN 0"}, {"+copy ~*", "COPY k k"}, {"+memory|usage ~*", "MEMORY USAGE k"},
+		{"+hget ~*", "HGET k f"}, {"+hsetnx ~*", "HSETNX k f v"}, {"+hdel ~*", "HDEL k f"},
 	} {
 		reply, err := in.do(append([]string{"ACL", "DRYRUN", admin.Text}, strings.Fields(need.example)...)...)
 		if err != nil {
@@ -92,7 +93,7 @@ func (in *inspection) settings() error {
 		in.report(true, "one string, or the table that LCS builds, can be large enough to stall the server", "CONFIG SET proto-max-bulk-len 16mb")
 	}
 	if n := all.Field("databases").Int(); n < fewDatabases {
-		in.report(false, fmt.Sprintf("there is room for only %d sandboxes, datasets and spares", n-1), `Put "databases 10000" in redis.conf and restart.`)
+		in.report(false, fmt.Sprintf("there is room for only %d sandboxes, datasets and spares", n-1-ownersDatabase), `Put "databases 10000" in redis.conf and restart.`)
 	}
 	if text("appendonly") == "no" {
 		in.report(false, "a crash loses the learners' recent writes", "CONFIG SET appendonly yes")

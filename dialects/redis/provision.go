@@ -6,7 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"slices"
-	"strconv"
 	"strings"
 
 	"github.com/sqlgate/sqlgate/internal/redistext"
@@ -17,12 +16,12 @@ import (
 // stockDatabases is assumed of a server that hides its settings.
 const stockDatabases = 16
 
-func (e *instance) admin(ctx context.Context, upstream string, number int, f func(*conn) error) error {
+func (e *instance) admin(ctx context.Context, upstream string, f func(*conn) error) error {
 	s, err := e.server(upstream)
 	if err != nil {
 		return err
 	}
-	return s.admin(ctx, number, f)
+	return s.admin(ctx, 0, f)
 }
 
 func (e *instance) Probe(ctx context.Context, upstream string) (int, error) {
@@ -46,33 +45,22 @@ func (s *server) capacity(ctx context.Context) (int, error) {
 		databases = int(reply.Field("databases").Int())
 		return err
 	})
-	if err == nil && databases < 2 {
-		err = errors.New("the server has only database 0, and each sandbox needs one of its own")
+	capacity := databases - 1 - ownersDatabase
+	if err == nil && capacity < 1 {
+		err = fmt.Errorf("the server has %d databases: the gate needs two, and each sandbox one more", databases)
 	}
-	return databases - 1, err
+	return capacity, err
 }
 
-// Create takes only an empty database. Until it has checked that, the account has
-// no password, which tells Drop that the keys in there are someone else's.
 func (e *instance) Create(ctx context.Context, db sandbox.Database, template *sandbox.Database, policy *validator.Policy) error {
-	return e.admin(ctx, db.Upstream, db.Number, func(c *conn) error {
-		if _, err := c.do("ACL", "SETUSER", db.Name, "reset"); err != nil {
-			return err
-		}
-		keys, err := c.do("DBSIZE")
-		if err != nil {
-			return err
-		}
-		if keys.Int() > 0 {
-			return fmt.Errorf("%w: Redis database %d holds keys that this gate did not put there", sandbox.ErrConflict, db.Number)
-		}
+	return e.admin(ctx, db.Upstream, func(c *conn) error {
 		if err := grant(c, db, policy); err != nil || template == nil {
 			return err
 		}
-		if err := c.use(template.Number); err != nil {
+		if err := c.use(index(*template)); err != nil {
 			return err
 		}
-		target := strconv.Itoa(db.Number)
+		target := indexText(db)
 		return c.scan(func(keys []string) error {
 			_, err := c.each(keys, func(key string) []string { return []string{"COPY", key, key, "DB", target} })
 			return err
@@ -81,11 +69,14 @@ func (e *instance) Create(ctx context.Context, db sandbox.Database, template *sa
 }
 
 func (e *instance) Grant(ctx context.Context, db sandbox.Database, policy *validator.Policy) error {
-	return e.admin(ctx, db.Upstream, 0, func(c *conn) error { return grant(c, db, policy) })
+	return e.admin(ctx, db.Upstream, func(c *conn) error { return grant(c, db, policy) })
 }
 
 // grant names each command, since ACL categories take in some that cross databases.
 func grant(c *conn, db sandbox.Database, policy *validator.Policy) error {
+	if err := claim(c, db); err != nil {
+		return err
+	}
 	list, err := c.do("COMMAND", "LIST")
 	if err != nil {
 		return err
@@ -99,7 +90,7 @@ func grant(c *conn, db sandbox.Database, policy *validator.Policy) error {
 	}
 	words := []string{
 		"ACL", "SETUSER", db.Name, "reset", "on", fmt.Sprintf("#%x", sha256.Sum256([]byte(db.Password))),
-		"~*", "resetchannels", "&" + channelPrefix(db) + "*", "+select|" + strconv.Itoa(db.Number),
+		"~*", "resetchannels", "&" + channelPrefix(db) + "*", "+select|" + indexText(db),
 		"+client|setname", "+client|getname",
 		"+dbsize", "+echo", "+discard", // The gate sends these in place of others.
 	}
@@ -116,31 +107,23 @@ func grant(c *conn, db sandbox.Database, policy *validator.Policy) error {
 func channelPrefix(db sandbox.Database) string { return db.Name + ":" }
 
 func (e *instance) Drop(ctx context.Context, db sandbox.Database) error {
-	return e.admin(ctx, db.Upstream, db.Number, func(c *conn) error {
-		user, err := c.do("ACL", "GETUSER", db.Name)
-		if err != nil {
-			return err
-		}
+	return e.admin(ctx, db.Upstream, func(c *conn) error {
 		if _, err := c.do("ACL", "DELUSER", db.Name); err != nil { // It closes the user's connections.
 			return err
 		}
-		if neverTaken := user.Kind != redistext.Null && len(user.Field("passwords").Elements) == 0; neverTaken {
-			return nil
-		}
-		_, err = c.do("FLUSHDB", "ASYNC")
-		return err
+		return vacate(c, db)
 	})
 }
 
 func (e *instance) Swap(ctx context.Context, db, spare sandbox.Database, policy *validator.Policy) error {
-	return e.admin(ctx, db.Upstream, 0, func(c *conn) error {
+	return e.admin(ctx, db.Upstream, func(c *conn) error {
 		if err := grant(c, db, policy); err != nil {
 			return err
 		}
 		if _, err := c.do("CLIENT", "KILL", "USER", db.Name); err != nil {
 			return err
 		}
-		_, err := c.do("SWAPDB", strconv.Itoa(db.Number), strconv.Itoa(spare.Number))
+		_, err := c.do("SWAPDB", indexText(db), indexText(spare))
 		return err
 	})
 }

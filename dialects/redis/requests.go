@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"strconv"
 
 	"github.com/sqlgate/sqlgate/internal/redistext"
 	"github.com/sqlgate/sqlgate/proxy"
@@ -133,7 +132,7 @@ func (r *requests) forward(c redistext.Command, name, raw []byte, grows bool) er
 		return nil
 	case "CLIENT":
 		if c.Is(1, "SETINFO") { // Redis 7.0 lacks it. This too answers OK, also inside a transaction.
-			raw = redistext.Words("SELECT", strconv.Itoa(r.Sandbox.Database.Number)).Append(nil)
+			raw = redistext.Words("SELECT", indexText(r.Sandbox.Database)).Append(nil)
 		}
 	case "QUIT":
 		r.send(raw, e, false)

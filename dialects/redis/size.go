@@ -18,7 +18,7 @@ func (e *instance) Size(ctx context.Context, db sandbox.Database) (int64, error)
 
 // size adds up the keys' memory, as the server keeps no count per database.
 func (s *server) size(ctx context.Context, db sandbox.Database) (size int64, err error) {
-	err = s.admin(ctx, db.Number, func(c *conn) error {
+	err = s.admin(ctx, index(db), func(c *conn) error {
 		return c.scan(func(keys []string) error {
 			n, err := usage(c, keys)
 			size += n
@@ -44,7 +44,7 @@ func (s *server) sizeOf(ctx context.Context, db sandbox.Database, words [][]byte
 			keys, seen[key] = append(keys, key), true
 		}
 	}
-	err = s.admin(ctx, db.Number, func(c *conn) (err error) {
+	err = s.admin(ctx, index(db), func(c *conn) (err error) {
 		size, err = usage(c, keys)
 		return err
 	})

@@ -93,7 +93,7 @@ func (s *server) dial(ctx context.Context, user, password string, number int) (*
 
 // dialAs connects under a database's own account.
 func (s *server) dialAs(ctx context.Context, db sandbox.Database) (*conn, error) {
-	return s.dial(ctx, db.Name, db.Password, db.Number)
+	return s.dial(ctx, db.Name, db.Password, index(db))
 }
 
 // admin runs f on an admin connection that has the database selected.
