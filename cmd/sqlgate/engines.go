@@ -15,6 +15,7 @@ func engines() []engine.Definition {
 		postgres.Engine(),
 		mariadb.Engine(),
 		redis.Engine(),
+		redis.Engine(),
 		mongodb.Engine(),
 		sqlite.Engine(),
 	}

@@ -34,7 +34,12 @@ type requests struct {
 }
 
 func (r *requests) run(ctx context.Context) error {
-	reader := redistext.Reader{Source: r.client.In}
+	reader := redistext.Reader{Source: r.client.In, Large: func(cost int) error {
+		if denial := r.Reserve(ctx, int64(cost)); denial != nil {
+			return denial
+		}
+		return nil
+	}}
 	for {
 		reader.Release()
 		r.Release()

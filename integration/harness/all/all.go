@@ -16,6 +16,7 @@ func Engines() []engine.Definition {
 		postgres.Engine(),
 		mariadb.Engine(),
 		redis.Engine(),
+		redis.Engine(),
 		mongodb.Engine(),
 		sqlite.Engine(),
 	}
