@@ -20,6 +20,7 @@ func Engine() engine.Definition {
 		Engine: config.Engine{Rules: rules.Table()},
 		Check:  rules.Check,
 		Order:  order,
+		Writes: writes,
 		Open:   open,
 	}
 }

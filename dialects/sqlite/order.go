@@ -68,3 +68,17 @@ func tieBreak(columns int, direction string) string {
 	}
 	return terms.String()
 }
+
+func writes(text string) bool {
+	for s := range sqlitetext.Split(text) {
+		l := sqlitetext.NewLexer(s.Text)
+		if verb, explained := l.Verb(); !explained && (changesRows(verb) || verb.Is("create") || verb.Is("alter") || verb.Is("drop")) {
+			return true
+		}
+	}
+	return false
+}
+
+func changesRows(verb sqlitetext.Token) bool {
+	return verb.Is("insert") || verb.Is("replace") || verb.Is("update") || verb.Is("delete")
+}

@@ -88,7 +88,7 @@ func (r *runner) statement(ctx context.Context, text string) (query.Statement, e
 	}
 	// Other statements leave SQLite's count as it was.
 	lexer := sqlitetext.NewLexer(text)
-	if verb, explained := lexer.Verb(); !explained && (verb.Is("insert") || verb.Is("replace") || verb.Is("update") || verb.Is("delete")) {
+	if verb, explained := lexer.Verb(); !explained && changesRows(verb) {
 		result.RowsAffected = r.db.Changes()
 	}
 	return result, nil

@@ -1,0 +1,126 @@
+package sqlite_test
+
+import (
+	"context"
+	"fmt"
+	"runtime"
+	"sync"
+	"syscall"
+	"testing"
+
+	"github.com/sqlgate/sqlgate/dialects/sqlite"
+	"github.com/sqlgate/sqlgate/integration/harness"
+	"github.com/sqlgate/sqlgate/internal/api"
+	"github.com/sqlgate/sqlgate/internal/engine"
+	"github.com/sqlgate/sqlgate/internal/query"
+)
+
+// secondInstance is what another gate on the same registry has: the same images, and caches of its own.
+func secondInstance(t *testing.T) engine.Instance {
+	t.Helper()
+	instance, err := sqlite.Engine().Open(opened)
+	if err != nil {
+		t.Fatal(err)
+	}
+	t.Cleanup(func() { instance.Close() })
+	return instance
+}
+
+func runOn(ctx context.Context, instance engine.Instance, sb harness.Sandbox, text string) (query.Result, error) {
+	return instance.Run(ctx, gate.Proxy.Link(sb.Sandbox, "test"), text, query.Budget{Rows: 10, Bytes: 1000})
+}
+
+func TestTwoGatesLoseNoWrite(t *testing.T) {
+	const writers, writes = 4, 25
+	sb := newSandbox(t, "default")
+	run(t, sb, "CREATE TABLE counter AS SELECT 0 AS n")
+	instances := []engine.Instance{gate.Served["sqlite"].Instance, secondInstance(t)}
+	var seen sync.Map
+	var running sync.WaitGroup
+	for i := range writers {
+		running.Go(func() {
+			for range writes {
+				result, err := runOn(t.Context(), instances[i%2], sb, "UPDATE counter SET n = n + 1 RETURNING n")
+				if err != nil || result.Err != nil {
+					t.Error(err, result.Err)
+				} else if n, twice := seen.LoadOrStore(result.Statements[0].Rows[0][0], result.Statements[0].Rows); twice {
+					t.Errorf("two writers were both told %v", n)
+				}
+			}
+		})
+	}
+	running.Wait()
+	expectRows(t, sb, "SELECT n FROM counter", fmt.Sprintf("[[%d]]", writers*writes))
+}
+
+func TestOnlyChangesAreSaved(t *testing.T) {
+	sb := newSandbox(t, "extended")
+	run(t, sb, "CREATE TABLE t (a UNIQUE); INSERT INTO t VALUES (1)")
+	version := func() int64 {
+		v, err := opened.Images.ImageVersion(t.Context(), sb.Database.Name)
+		if err != nil {
+			t.Fatal(err)
+		}
+		return v
+	}
+	before := version()
+	for _, text := range []string{"SELECT * FROM t", "PRAGMA table_info(t)", "PRAGMA cache_size = 5", "INSERT INTO t VALUES (1)", "BEGIN; DELETE FROM t"} {
+		if gate.Run(t, sb, text); version() != before {
+			t.Fatalf("%s saved the database", text)
+		}
+	}
+	if run(t, sb, "DELETE FROM t"); version() != before+1 {
+		t.Error("a write was not saved once")
+	}
+}
+
+func TestWhatLastsBetweenRequests(t *testing.T) {
+	sb := newSandbox(t, "default")
+	for _, text := range []string{
+		"CREATE TABLE parent (id INTEGER PRIMARY KEY)", "CREATE TABLE child (id REFERENCES parent)", "PRAGMA foreign_keys = ON",
+		"PRAGMA query_only = ON", "CREATE TEMP TABLE scratch (a)", "INSERT INTO parent VALUES (41)",
+	} {
+		run(t, sb, text)
+	}
+	expectError(t, sb, "INSERT INTO child VALUES (7)", query.Database, "")
+	expectError(t, sb, "SELECT * FROM scratch", query.Database, "")
+	result, err := runOn(t.Context(), secondInstance(t), sb, "SELECT last_insert_rowid(), foreign_keys FROM pragma_foreign_keys")
+	if err != nil || result.Err != nil {
+		t.Fatal(err, result.Err)
+	}
+	expectJSON(t, result.Statements[0].Rows, "[[41,1]]")
+}
+
+func TestFullWorkersAnswerBusyAndAreFreedWhenClientsLeave(t *testing.T) {
+	instance, waiting := secondInstance(t), newSandbox(t, "hasty")
+	ctx, leave := context.WithCancel(t.Context())
+	var running sync.WaitGroup
+	for range max(4, 2*runtime.GOMAXPROCS(0)) {
+		sb := newSandbox(t, "default")
+		running.Go(func() { _, _ = runOn(ctx, instance, sb, endless+"SELECT count(*) FROM n") })
+	}
+	harness.Eventually(t, "the server is busy", func() bool {
+		result, _ := runOn(t.Context(), instance, waiting, "SELECT 1")
+		return result.Err != nil && result.Err.Rule == "sqlite_workers"
+	})
+	leave()
+	running.Wait()
+	if result, err := runOn(t.Context(), instance, waiting, "SELECT 1"); err != nil || result.Err != nil {
+		t.Error(err, result.Err)
+	}
+}
+
+func TestAnAnsweredWriteSurvivesAKill(t *testing.T) {
+	dir := harness.TempDir(t)
+	process := harness.Serve(t, dir, nil, "--engines", "sqlite")
+	var sb api.Sandbox
+	var result api.Result
+	process.Do(t, "POST", "/v1/sandboxes", api.SandboxRequest{Learner: "learner", Engine: "sqlite"}, &sb)
+	execute := "/v1/sandboxes/" + sb.ID + "/execute"
+	process.Do(t, "POST", execute, api.QueryRequest{Query: "CREATE TABLE t AS SELECT 'kept' AS a"}, &result)
+	process.Stop(syscall.SIGKILL)
+
+	var answer struct{ Results []struct{ Rows [][]string } }
+	harness.Serve(t, dir, nil, "--engines", "sqlite").As(sb.Token).Do(t, "POST", execute, api.QueryRequest{Query: "SELECT a FROM t"}, &answer)
+	expectJSON(t, answer, `{"Results":[{"Rows":[["kept"]]}]}`)
+}
