@@ -7,13 +7,11 @@ import (
 	"slices"
 	"strings"
 
-	"go.mongodb.org/mongo-driver/v2/bson"
 	"go.mongodb.org/mongo-driver/v2/mongo"
 
 	"github.com/sqlgate/sqlgate/internal/engine"
 )
 
-// Inspect tries what it can, since the settings can only be read with rights that the admin may lack.
 func (m *instance) Inspect(ctx context.Context, upstream string) ([]engine.Problem, error) {
 	s, err := m.server(upstream)
 	if err != nil {
@@ -58,13 +56,15 @@ func (s *server) admitsAnyone(ctx context.Context) (bool, error) {
 	return err == nil, err
 }
 
+// runsJavaScript goes by the settings, since starting the engine would be a change.
+// An admin who may not read them is reported for its rights.
 func (s *server) runsJavaScript(ctx context.Context) (bool, error) {
-	function := doc("$function", doc("body", "function () { return 1 }", "args", bson.A{}, "lang", "js"))
-	err := s.run(ctx, "sqlgate", "aggregate", 1, "cursor", bson.D{}, "pipeline", bson.A{doc("$documents", bson.A{doc("one", function)})}).Err()
-	if _, refused := errors.AsType[mongo.CommandError](err); refused && !mongo.IsNetworkError(err) {
+	options, err := s.run(ctx, "admin", "getCmdLineOpts", 1).Raw()
+	if refused, ok := errors.AsType[mongo.CommandError](err); ok && refused.Code == unauthorized.number {
 		return false, nil
 	}
-	return err == nil, err
+	enabled, set := options.Lookup("parsed", "security", "javascriptEnabled").BooleanOK()
+	return err == nil && (enabled || !set), err
 }
 
 func (s *server) missingRights(ctx context.Context) ([]string, error) {
@@ -82,7 +82,7 @@ func (s *server) missingRights(ctx context.Context) ([]string, error) {
 	missing := []string{
 		"createUser", "dropUser", "changePassword", "createRole", "dropRole", "grantRole", "revokeRole",
 		"find", "insert", "remove", "bypassDocumentValidation", "createCollection", "createIndex", "listCollections", "listIndexes",
-		"dbStats", "dropDatabase", "inprog", "killop", "killAnyCursor",
+		"dbStats", "dropDatabase", "inprog", "killop", "killAnyCursor", "getCmdLineOpts",
 	}
 	for _, p := range status.AuthInfo.Privileges {
 		// A resource without names is the cluster, or every database.

@@ -19,6 +19,7 @@ func Engine() engine.Definition {
 		Engine:     config.Engine{Rules: rules.Table(), Schemes: []string{"mongodb"}, Port: 17017},
 		Check:      rules.Check,
 		Order:      order,
+		Writes:     writes,
 		Launch:     launchServer,
 		Open:       open,
 		Connection: connection,

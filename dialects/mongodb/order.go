@@ -27,3 +27,17 @@ func order(text string, _ int) query.Order {
 	}
 	return query.Order{Sorted: true, Ascending: before.String() + sorting.Ascending, Descending: before.String() + sorting.Descending, Offset: sorting.Skipped}
 }
+
+// writes looks as far as a run would get: up to the first statement that cannot be read.
+func writes(text string) bool {
+	for s, err := range mongotext.Split(strings.NewReader(text)) {
+		call, unreadable := s.Parse()
+		if err != nil || unreadable != nil {
+			return false
+		}
+		if call.Writes() {
+			return true
+		}
+	}
+	return false
+}

@@ -138,6 +138,16 @@ func (sh shell) present(shape mongotext.Shape, command, reply bsoncore.Document)
 		s.Value = strconv.AppendInt(nil, number("n"), 10)
 	case mongotext.DatabaseName:
 		s.Value = []byte(mongotext.Quote(sh.database))
+	case mongotext.Done:
+		s.Value = []byte("true")
+	case mongotext.IndexName:
+		s = sh.single(command.Lookup("indexes", "0", "name"))
+	case mongotext.IndexNames:
+		names := bsoncore.NewArrayBuilder()
+		for indexes := mongowire.Scan(command.Lookup("indexes").Data); indexes.Next(); {
+			names.AppendValue(bsoncore.Document(indexes.Data).Lookup("name"))
+		}
+		s = sh.single(bsoncore.Value{Type: bsoncore.TypeArray, Data: names.Build()})
 	case mongotext.Version:
 		s = sh.single(reply.Lookup("version"))
 	case mongotext.Value:

@@ -38,6 +38,9 @@ const (
 	Updated                    // acknowledged and the counts of an update
 	Deleted                    // acknowledged and deletedCount
 	DatabaseName               // the database's name; the reply is ignored
+	IndexName                  // the name of the index that the command makes
+	IndexNames                 // the names of all of them
+	Done                       // true
 	Version                    // the reply's version
 )
 
@@ -47,6 +50,20 @@ func (c Call) Command(database string) bsoncore.Document {
 		database = c.Database
 	}
 	return slices.Clone(c.command).with("$db", text(database)).value().Data
+}
+
+// Writes reports whether the call can change documents, collections or indexes.
+func (c Call) Writes() bool {
+	if len(c.command) == 0 {
+		return false
+	}
+	switch c.command[0].key {
+	case "insert", "update", "delete", "findAndModify", "create", "createIndexes", "collMod", "drop", "dropIndexes", "dropDatabase":
+		return true
+	}
+	return slices.ContainsFunc(items(c.command.get("pipeline")), func(stage bsoncore.Value) bool {
+		return option(stage, "$out").Type != 0 || option(stage, "$merge").Type != 0
+	})
 }
 
 // An object is a document under construction.

@@ -50,8 +50,10 @@ func (p *parser) operation(collection bsoncore.Value, m method) Call {
 	case "findAndModify":
 		call.Shape = Value
 		call.command = object{{"findAndModify", collection}}.withAll(p.required(m, 0, bsoncore.TypeEmbeddedDocument))
-	case "createIndex", "ensureIndex", "createIndexes":
-		call.command = p.createIndexes(collection, m)
+	case "createIndex":
+		call.Shape, call.command = IndexName, p.createIndexes(collection, m)
+	case "ensureIndex", "createIndexes":
+		call.Shape, call.command = IndexNames, p.createIndexes(collection, m)
 	case "getIndexes":
 		call.Shape, call.command = Documents, object{{"listIndexes", collection}}
 	case "dropIndex", "dropIndexes":
@@ -60,7 +62,7 @@ func (p *parser) operation(collection bsoncore.Value, m method) Call {
 			call.command = call.command.with("index", p.required(m, 0))
 		}
 	case "drop":
-		call.command = object{{"drop", collection}}
+		call.Shape, call.command = Done, object{{"drop", collection}}
 	default:
 		p.stop(&UnknownMethodError{m.name})
 	}

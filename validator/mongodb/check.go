@@ -34,7 +34,7 @@ func JudgeText(p *validator.Policy, database, statement string) (validator.Verdi
 }
 
 func judgeStatement(p *validator.Policy, database string, s mongotext.Statement) (validator.Verdict, error) {
-	j := judge{policy: p, database: database}
+	j := judge{policy: p, database: database, typed: true}
 	call, err := s.Parse()
 	if err != nil {
 		j.untranslated(s, err)

@@ -26,8 +26,10 @@ func Judge(p *validator.Policy, database string, sections []byte) (validator.Ver
 type judge struct {
 	policy   *validator.Policy
 	database string
-	verdict  validator.Verdict
-	err      error
+	// typed is set for shell text, in which nothing is a client's own chatter.
+	typed   bool
+	verdict validator.Verdict
+	err     error
 }
 
 func (j *judge) done() bool { return j.verdict.Refusal != nil || j.err != nil }
@@ -71,9 +73,17 @@ func (j *judge) message(c mongowire.Command, sections []byte) {
 	case !worksOnAdmin(name, rule):
 		j.hit(adminCommand, string(c.Name)+" on admin")
 	}
+	if name == "count" && !j.typed && isUnfiltered(c.Body) {
+		name = "find" // mongoexport asks how many documents there are before it finds them.
+	}
 	if rule == "" {
 		j.whitelist(name, c.Name)
 	}
+}
+
+func isUnfiltered(count []byte) bool {
+	_, filtered := mongowire.Lookup(count, "query")
+	return !filtered
 }
 
 // worksOnAdmin lists what drivers send to admin by themselves, and what exists only there.

@@ -77,6 +77,20 @@ func TestWireCommands(t *testing.T) {
 	}
 }
 
+func TestOnlyAnUnfilteredCountPassesByDefault(t *testing.T) {
+	p := casefile.Policy(t, mongodb.Table(), validator.Default)
+	for json, verdict := range map[string]string{
+		`{"count": "c", "$db": "sgown"}`:              casefile.Allow,
+		`{"count": "c", "query": {}, "$db": "sgown"}`: "mongodb.unlisted",
+	} {
+		v, err := mongodb.Judge(p, own, body(json))
+		if err != nil {
+			t.Fatal(err)
+		}
+		casefile.Case{Statement: json, Verdict: verdict}.Expect(t, v)
+	}
+}
+
 func TestEveryCommandOfTheTableCanPass(t *testing.T) {
 	table := mongodb.Table()
 	p, err := table.Compile(validator.Profile{LogOnly: true})

@@ -1,0 +1,73 @@
+package mongodb_test
+
+import (
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"github.com/sqlgate/sqlgate/integration/harness"
+)
+
+// mongosh runs the shell with its telemetry, update check and snippet index off.
+func mongosh(t *testing.T, input string, args ...string) string {
+	t.Helper()
+	home := t.TempDir()
+	settings := filepath.Join(home, ".mongodb", "mongosh")
+	must(t, os.MkdirAll(settings, 0o700))
+	must(t, os.WriteFile(filepath.Join(settings, "config"), []byte(`{"enableTelemetry": false, "updateURL": "", "snippetIndexSourceURLs": "", "snippetAutoload": false}`), 0o600))
+	cmd := harness.Command(t, "mongosh", append([]string{"--quiet"}, args...)...)
+	cmd.Env = append(cmd.Env, "HOME="+home, "MONGOSH_FORCE_DISABLE_TELEMETRY_FOR_TESTING=1")
+	cmd.Stdin = strings.NewReader(input)
+	output, err := cmd.Output()
+	if err != nil {
+		t.Fatalf("mongosh: %v\n%s", err, output)
+	}
+	return string(output)
+}
+
+func TestMongosh(t *testing.T) {
+	t.Parallel()
+	sb := newSandbox(t, "")
+	output := mongosh(t, `db.books.insertMany(Array.from({length: 300}, (_, i) => ({_id: i})))
+db.dropDatabase()
+db.isMaster()
+db.currentOp()
+show dbs
+db.getSiblingDB("shop").books.findOne()
+db.books.find({$where: "true"})
+show collections
+"read " + db.books.find().toArray().length + " from " + db.version().split(".").length + " parts"
+`, sb.DSN)
+	harness.Contains(t, output, destructive, replication, sneaky, adminBlocked, systemCmd, "books\n", "read 300 from 3 parts")
+}
+
+func TestDrivers(t *testing.T) {
+	for _, c := range []struct{ program, script, profile string }{
+		{"node-clients", "driver.js", "default"},
+		{"node-clients", "mongoose.js", "extended"},
+		{"python-clients", "driver.py", "default"},
+	} {
+		t.Run(c.script, func(t *testing.T) {
+			t.Parallel()
+			output, err := harness.Client(t, "", c.program, filepath.Join("testdata", c.script), newSandbox(t, c.profile).DSN)
+			if err != nil || !strings.HasSuffix(output, "done\n") {
+				t.Errorf("%v\n%s", err, output)
+			}
+		})
+	}
+}
+
+func TestImportAndExport(t *testing.T) {
+	t.Parallel()
+	sb := newSandbox(t, "")
+	lines := `{"_id":{"$oid":"507d95d5719dbef170f15bf9"},"at":{"$date":"2024-03-01T09:30:00Z"},"name":"Zoë"}` + "\n"
+	output, err := harness.Client(t, lines+strings.Repeat(`{"n":1}`+"\n", 2500), "mongoimport", "--uri", sb.DSN, "--collection", "c")
+	if harness.Contains(t, output, "2501 document(s) imported"); err != nil {
+		t.Fatal(err)
+	}
+	output, err = harness.Client(t, "", "mongoexport", "--uri", sb.DSN, "--collection", "c")
+	if harness.Contains(t, output, lines, "exported 2501 records"); err != nil {
+		t.Fatal(err)
+	}
+}

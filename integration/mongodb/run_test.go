@@ -1,0 +1,133 @@
+package mongodb_test
+
+import (
+	"encoding/json"
+	"reflect"
+	"strings"
+	"testing"
+
+	"github.com/sqlgate/sqlgate/dialects/mongodb"
+	"github.com/sqlgate/sqlgate/integration/harness"
+	"github.com/sqlgate/sqlgate/internal/query"
+)
+
+// lesson is run as shell text and by mongosh itself, which must agree.
+var lesson = []string{
+	`db.c.insertOne({_id: 1, name: 'Zoë', tags: ["a", "b"], at: ISODate("2024-03-01T09:30:00Z"), n: NumberLong("7"), d: NumberDecimal("0.10")})`,
+	`db.c.insertMany([{_id: 2, name: "al", n: 2.5, n: 3}, {_id: ObjectId("507d95d5719dbef170f15bf9"), name: null, big: 3000000000.5}])`,
+	`db.c.find({name: /^z/i}, {tags: 0})`,
+	`db.c.find().sort({_id: -1}).skip(1).limit(1)`,
+	`db.c.findOne({_id: 9})`,
+	`db.c.findOne({_id: 2})`,
+	`db.c.aggregate([{$project: {t: {$type: "$n"}}}, {$sort: {_id: 1}}])`,
+	`db.c.countDocuments({n: {$gt: 0}})`,
+	`db.missing.countDocuments()`,
+	`db.c.distinct("tags")`,
+	`db.c.updateMany({}, {$set: {name: "al"}})`,
+	`db.c.updateOne({_id: 5}, {$inc: {n: 1}}, {upsert: true})`,
+	`db.c.replaceOne({_id: 5}, {n: 0})`,
+	`db.c.findOneAndUpdate({_id: 5}, {$inc: {n: 1}}, {returnDocument: "after", projection: {_id: 0}})`,
+	`db.c.createIndex({name: 1, n: -1}, {sparse: true})`,
+	`db.c.createIndexes([{tags: 1}, {name: "text"}])`,
+	`db.c.getIndexes()`,
+	`db.c.find().limit(2).count()`,
+	`db.c.find().itcount()`,
+	`db.c.deleteOne({name: "al"})`,
+	`db.c.deleteMany({})`,
+	`db.createCollection("capped", {capped: true, size: 4096})`,
+	`db.capped.drop()`,
+	`db.getCollectionNames()`,
+}
+
+func TestShellTextAgreesWithMongosh(t *testing.T) {
+	t.Parallel()
+	var script strings.Builder
+	for _, line := range lesson {
+		script.WriteString("{ const v = " + line + "; print(EJSON.stringify(v?.toArray ? v.toArray() : v)) }\n")
+	}
+	theirs := strings.Split(strings.TrimSpace(mongosh(t, "", newSandbox(t, "extended").DSN, "--eval", script.String())), "\n")
+	theirs = theirs[max(0, len(theirs)-len(lesson)):]
+	result := gate.Run(t, newSandbox(t, "extended"), strings.Join(lesson, "\n"))
+	if result.Err != nil || len(theirs) != len(lesson) {
+		t.Fatalf("%v; mongosh printed %q", result.Err, theirs)
+	}
+	for i, s := range result.Statements {
+		var got, want any
+		if json.Unmarshal(s.Value, &got) != nil || json.Unmarshal([]byte(theirs[i]), &want) != nil || !reflect.DeepEqual(got, want) {
+			t.Errorf("%s\n    got %s\nmongosh %s", lesson[i], s.Value, theirs[i])
+		}
+	}
+}
+
+func TestRunStopsAtTheFirstFailure(t *testing.T) {
+	sb := newSandbox(t, "")
+	for text, want := range map[string]query.Error{
+		`require("fs")`:                         {Code: query.Blocked, Rule: "mongodb.require", Message: systemCmd},
+		`db.runCommand({ping: 1})`:              {Code: query.Blocked, Rule: "mongodb.run_command", Message: adminBlocked},
+		`db.c.find({a: })`:                      {Code: query.Syntax, Message: "line 2: expected a value"},
+		`db.c.insertMany([{_id: 1}, {_id: 1}])`: {Code: query.Database, Message: "E11000 duplicate key"},
+		`db.c.aggregate([{$nonsense: 1}])`:      {Code: query.Database, Message: "Unrecognized pipeline stage"},
+	} {
+		value(t, sb, `db.c.insertOne({})`)
+		result := gate.Run(t, sb, "use "+sb.Login.Name+"\n"+text+"\ndb.never.insertOne({})")
+		if got := result.Err; got == nil || got.Code != want.Code || got.Rule != want.Rule || !strings.HasPrefix(got.Message, want.Message) || len(result.Statements) != 1 {
+			t.Errorf("%s: got %+v after %d statements", text, got, len(result.Statements))
+		}
+	}
+	wantValue(t, sb, `show collections`, `["c"]`)
+}
+
+func TestTruncation(t *testing.T) {
+	sb := newSandbox(t, "terse")
+	value(t, sb, `db.small.insertMany([`+strings.Repeat("{},", 2000)+`])`)
+	value(t, sb, `db.wide.insertMany([`+strings.Repeat(`{text: "`+strings.Repeat("x", 20_000)+`"},`, 20)+`])`)
+	value(t, sb, `db.huge.insertOne({text: "`+strings.Repeat("x", 100_000)+`"})`)
+	for _, c := range []struct {
+		text      string
+		items     int
+		truncated bool
+	}{
+		{`db.small.find()`, 150, true}, {`db.small.find().limit(150)`, 150, false}, {`db.small.distinct("_id")`, 150, true},
+		{`db.wide.find()`, 2, true}, {`db.wide.find().limit(2)`, 2, false}, {`db.huge.findOne()`, 0, true},
+	} {
+		result := gate.Run(t, sb, c.text)
+		if result.Err != nil {
+			t.Fatal(result.Err)
+		}
+		var items []json.RawMessage
+		s := result.Statements[0]
+		if must(t, json.Unmarshal(s.Value, &items)); len(items) != c.items || s.Truncated != c.truncated {
+			t.Errorf("%s: %d items, truncated %t", c.text, len(items), s.Truncated)
+		}
+	}
+	if n := onServer(t, admin(t), sb, `"type": "idleCursor"`); n != 0 {
+		t.Errorf("%d cursors were left open", n)
+	}
+}
+
+func TestTiesTradePlacesBetweenTheTwoOrders(t *testing.T) {
+	sb := newSandbox(t, "")
+	value(t, sb, `db.c.insertMany([{k: 1, v: "a"}, {k: 1, v: "b"}, {k: 0, v: "c"}])`)
+	for _, text := range []string{
+		`db.c.find({}, {_id: 0, v: 1}).sort({k: 1}).skip(1).limit(1)`,
+		"db.c.find() // first\ndb.c.aggregate([{$sort: {k: 1}}, {$skip: 1}, {$project: {_id: 0, v: 1}}])",
+	} {
+		order := mongodb.Engine().Order(text, 0)
+		if !order.Sorted || order.Offset != 1 {
+			t.Fatalf("%s: %+v", text, order)
+		}
+		wantValue(t, sb, order.Ascending, `[{"v":"c"},{"v":"a"},{"v":"b"}]`)
+		wantValue(t, sb, order.Descending, `[{"v":"c"},{"v":"b"},{"v":"a"}]`)
+	}
+}
+
+func schema(t *testing.T, sb harness.Sandbox) (objects []string) {
+	t.Helper()
+	s, err := gate.Served["mongodb"].Instance.Schema(t.Context(), gate.Proxy.Link(sb.Sandbox, "test"), 100)
+	must(t, err)
+	for _, o := range s.Objects {
+		value(t, sb, o.Query)
+		objects = append(objects, o.Kind+" "+o.Name)
+	}
+	return objects
+}
