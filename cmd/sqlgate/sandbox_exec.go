@@ -29,11 +29,11 @@ it is read from standard input. Exits with 1 if the query fails or is refused.`,
 	}
 	asJSON := cmd.Flags().Bool("json", false, "Print the result as JSON.")
 	cmd.RunE = r.run(func(cmd *cobra.Command, c client.Client, args []string) error {
-		in := cmd.InOrStdin()
+		in := dataset.Text(cmd.InOrStdin())
 		if len(args) == 2 && args[1] != "-" {
 			in = strings.NewReader(args[1])
 		}
-		text, err := io.ReadAll(io.LimitReader(dataset.Text(in), maxScript))
+		text, err := io.ReadAll(io.LimitReader(in, maxScript))
 		switch {
 		case err != nil:
 			return err

@@ -20,7 +20,7 @@ const markup = `<img src=x onerror=alert(1)><b>bold</b>`
 
 var lessons = map[string]lesson{
 	"postgres": {"books", "SELECT title FROM books WHERE id = 2", "UPDATE books SET title = '" + markup + "' WHERE id = 2", "SELECT pg_sleep(1)"},
-	"mariadb":  {"books", "SELECT title FROM books WHERE id = 2", "UPDATE books SET title = '" + markup + "' WHERE id = 2", "SELECT SLEEP(1)"},
+	"mariadb":  {"books", "SELECT title FROM books WHERE id = 2", "UPDATE books SET title = '" + markup + "' WHERE id = 2", "CREATE USER other"},
 	"sqlite":   {"books", "SELECT title FROM books WHERE id = 2", "UPDATE books SET title = '" + markup + "' WHERE id = 2", "ATTACH ':memory:' AS other"},
 	"redis":    {"book:2", "HGET book:2 title", "HSET book:2 title '" + markup + "'", "FLUSHALL"},
 	"mongodb":  {"books", "db.books.find({_id: 2})", "db.books.updateOne({_id: 2}, {$set: {title: '" + markup + "'}})", "db.dropDatabase()"},

@@ -50,6 +50,7 @@ type SandboxPath struct {
 // admit checks a request's token and finds room for it, before any of its body is read.
 func (s *server) admit(r route) func(huma.Context, func(huma.Context)) {
 	return func(ctx huma.Context, next func(huma.Context)) {
+		defer s.survive(ctx)
 		request, w := humago.Unwrap(ctx)
 		who, err := s.authorize(request, r.access)
 		if err != nil {

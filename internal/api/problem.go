@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"net/http"
+	"runtime/debug"
 	"strings"
 
 	"github.com/danielgtaylor/huma/v2"
@@ -13,7 +14,10 @@ import (
 	"github.com/sqlgate/sqlgate/internal/sandbox"
 )
 
-const maxProblemDetails = 5
+const (
+	maxProblemDetails = 5
+	ownFault          = "the gate could not do this; its log says why"
+)
 
 // problem turns an error into what a client may see of it. The text of an error
 // of no known kind can hold a path or an upstream's address, so it is only logged.
@@ -36,7 +40,7 @@ func (s *server) problem(ctx context.Context, err error) *huma.ErrorModel {
 		status, detail = http.StatusServiceUnavailable, "the request was cancelled"
 	default:
 		s.Log.Error("an HTTP request failed", "error", err)
-		detail = "the gate could not do this; its log says why"
+		detail = ownFault
 	}
 	return &huma.ErrorModel{Status: status, Title: http.StatusText(status), Detail: detail}
 }
@@ -45,6 +49,14 @@ func (s *server) problem(ctx context.Context, err error) *huma.ErrorModel {
 func (s *server) refuse(ctx huma.Context, err error) {
 	p := s.problem(ctx.Context(), err)
 	_ = huma.WriteErr(s.huma, ctx, p.Status, p.Detail) // A client that has gone needs no answer.
+}
+
+// survive answers a panic, which the HTTP server would log only among its debug lines.
+func (s *server) survive(ctx huma.Context) {
+	if cause := recover(); cause != nil {
+		s.Log.Error("an HTTP request failed", "panic", cause, "stack", string(debug.Stack()))
+		s.refuse(ctx, huma.Error500InternalServerError(ownFault))
+	}
 }
 
 // shortenProblem gives every problem its headers and one telling sentence. It drops
