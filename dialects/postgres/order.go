@@ -70,3 +70,36 @@ func outerTokens(text string) (tokens []pgtext.Token) {
 	}
 	return tokens
 }
+
+// writes reports whether any statement of a text can change data or schema. It
+// cannot see what a function does that a SELECT calls.
+func writes(text string) bool {
+	lex := pgtext.Lexer{Text: []byte(text)}
+	first := true
+	for t, last := lex.Next(), (pgtext.Token{}); t.Kind != pgtext.End; t, last = lex.Next(), t {
+		switch {
+		case first && t.Is("explain"):
+			if !analyzes(lex) {
+				for t.Kind != pgtext.End && !t.Is(";") {
+					t = lex.Next()
+				}
+			}
+		case first && !t.IsAny(";", "(", "select", "with", "values", "table", "show", "set", "reset",
+			"begin", "start", "commit", "end", "rollback", "abort", "savepoint", "release", "declare", "fetch", "move", "close"):
+			return true
+		case t.IsAny("into", "update", "delete", "create") && !last.IsAny("for", "key", ".", "as"):
+			return true
+		}
+		first = t.Is(";")
+	}
+	return false
+}
+
+// analyzes reports whether the options of an EXPLAIN, which lex has just read, make it run its statement.
+func analyzes(lex pgtext.Lexer) bool {
+	t := lex.Next()
+	for inList := t.Is("("); inList && t.Kind != pgtext.End && !t.IsAny(")", "analyze", "analyse"); {
+		t = lex.Next()
+	}
+	return t.IsAny("analyze", "analyse")
+}

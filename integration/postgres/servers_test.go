@@ -1,0 +1,146 @@
+package postgres_test
+
+import (
+	"context"
+	"fmt"
+	"log/slog"
+	"net"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strings"
+	"syscall"
+	"testing"
+
+	"github.com/jackc/pgx/v5/pgconn"
+
+	"github.com/sqlgate/sqlgate/integration/harness"
+	"github.com/sqlgate/sqlgate/internal/engine"
+	"github.com/sqlgate/sqlgate/internal/launch"
+	"github.com/sqlgate/sqlgate/internal/sandbox"
+)
+
+func must[T any](value T, err error) func(testing.TB) T {
+	return func(t testing.TB) T {
+		t.Helper()
+		if err != nil {
+			t.Fatal(err)
+		}
+		return value
+	}
+}
+
+// stockServer starts a server as an operator might have one: not hardened, on a
+// loopback port, and taking only TLS. It returns its URL less the login.
+func stockServer(t *testing.T, cert harness.Certificate) (string, *launch.Process) {
+	place := must(launch.NewPlace(harness.TempDir(t), "stock", slog.New(slog.DiscardHandler)))(t)
+	write := func(name string, data []byte) string { return must(place.WriteFile(name, data))(t) }
+	program, data := harness.Program(t, "postgres"), filepath.Join(place.Dir, "data")
+	initdb := filepath.Join(filepath.Dir(program), strings.Replace(filepath.Base(program), "postgres", "initdb", 1))
+	if err := place.Run(t.Context(), initdb, "-D", data, "-U", "root", "--pwfile", write("password", []byte("secret")), "-A", "scram-sha-256", "-E", "UTF8", "--no-sync"); err != nil {
+		t.Fatal(err)
+	}
+	free := must(net.Listen("tcp", "127.0.0.1:0"))(t)
+	_, port, _ := net.SplitHostPort(free.Addr().String())
+	_ = free.Close()
+	address := fmt.Sprintf("@127.0.0.1:%s/postgres?sslmode=verify-full&sslrootcert=%s", port, cert.CertFile)
+	process := must(place.Start(t.Context(), launch.Spec{
+		Path: program, StopSignal: syscall.SIGINT,
+		Args: []string{
+			"-D", data, "-h", "127.0.0.1", "-p", port, "-k", "", "--fsync=off", "--ssl=on",
+			"--ssl_cert_file=" + write("cert.pem", must(os.ReadFile(cert.CertFile))(t)),
+			"--ssl_key_file=" + write("key.pem", must(os.ReadFile(cert.KeyFile))(t)),
+			"--hba_file=" + write("hba.conf", []byte("hostssl all all 127.0.0.1/32 scram-sha-256\n")),
+		},
+		Ready: func(ctx context.Context) error {
+			conn, err := pgconn.Connect(ctx, "postgres://root:secret"+address)
+			if err != nil {
+				return err
+			}
+			return conn.Close(ctx)
+		},
+	}))(t)
+	t.Cleanup(func() { _ = process.Stop() })
+	return address, process
+}
+
+func unsafeProblems(t *testing.T, g *harness.Gate) (unsafe []engine.Problem) {
+	served := g.Served["postgres"]
+	inspector, _ := served.Instance.(engine.Inspector)
+	for _, p := range must(inspector.Inspect(t.Context(), served.Upstreams[0].Name))(t) {
+		if p.Unsafe {
+			unsafe = append(unsafe, p)
+		}
+	}
+	return unsafe
+}
+
+func TestPrivateServerIsSafe(t *testing.T) {
+	if problems := unsafeProblems(t, gate); len(problems) > 0 {
+		t.Errorf("%+v", problems)
+	}
+}
+
+// TestOwnServer has TLS on both legs, and an admin who is no superuser.
+func TestOwnServer(t *testing.T) {
+	cert := harness.NewCertificate(t)
+	address, server := stockServer(t, cert)
+	root := connect(t, "postgres://root:secret"+address)
+	run(t, root, "CREATE ROLE plain LOGIN CREATEDB CREATEROLE PASSWORD 'secret'; GRANT CONNECT ON DATABASE postgres TO plain")
+	start := func(user string) *harness.Gate {
+		return harness.Start(t, harness.Options{Engines: engines, Config: strings.Replace(baseConfig, "pool_size: 0", "pool_size: 1", 1) +
+			cert.Config() + fmt.Sprintf("tls_required: true\nupstream: [%q]\n", "postgres://"+user+":secret"+address)})
+	}
+	g := start("plain")
+
+	t.Run("doctor", func(t *testing.T) {
+		harness.Contains(t, fmt.Sprint(unsafeProblems(t, g)), "no hardened template", "connect to the database template1", "temporary files")
+		expect(t, connect(t, g.Sandbox(t, sandbox.Request{}).DSN), "CREATE TABLE t (); SELECT 'unhardened'", "unhardened")
+		once := start("root")
+		once.Sandbox(t, sandbox.Request{})
+		for _, p := range unsafeProblems(t, g) {
+			for statement := range strings.SplitSeq(p.Fix, ";") {
+				run(t, root, statement)
+			}
+		}
+		harness.Eventually(t, "the fixes leave nothing unsafe", func() bool { return len(unsafeProblems(t, g)) == 0 })
+	})
+	t.Run("datasets", func(t *testing.T) { testDump(t, g) })
+
+	sb := g.Sandbox(t, sandbox.Request{Profile: "extended"})
+	t.Run("TLS", func(t *testing.T) {
+		expectError(t, connectError(t, strings.Replace(sb.DSN, "=require", "=disable", 1)), "28000", "requires TLS")
+		verified := strings.Replace(sb.DSN, "=require", "=verify-full&sslrootcert="+cert.CertFile, 1)
+		testCancel(t, g, sb, verified)
+		testInterrupt(t, g, sb, verified+"&sslnegotiation=direct")
+	})
+	t.Run("restart", func(t *testing.T) {
+		conn := connect(t, sb.DSN)
+		run(t, conn, "DO 'BEGIN CREATE TABLE kept AS SELECT 1; END'")
+		pid := server.PID()
+		if err := syscall.Kill(pid, syscall.SIGINT); err != nil {
+			t.Fatal(err)
+		}
+		harness.Eventually(t, "the server is back", func() bool { return server.PID() != pid && connectError(t, sb.DSN) == nil })
+		expect(t, connect(t, sb.DSN), "TABLE kept", "1")
+		if err := server.Stop(); err != nil {
+			t.Fatal(err)
+		}
+		expectError(t, connectError(t, sb.DSN), "57P03", "not available right now")
+	})
+}
+
+// TestPostgreSQL18 runs the whole suite again on PostgreSQL 18. Where the server
+// has been chosen already, as in that run, it checks that the choice took effect.
+func TestPostgreSQL18(t *testing.T) {
+	const choice = "SQLGATE_POSTGRES_BIN"
+	if os.Getenv(choice) != "" {
+		harness.Contains(t, client(t, "", "postgres", "--version"), one(t, admin(t), "SHOW server_version"))
+		return
+	}
+	suite := exec.CommandContext(t.Context(), os.Args[0])
+	suite.Env = append(os.Environ(), choice+"="+harness.Program(t, "postgres-18"))
+	if output, err := suite.CombinedOutput(); err != nil {
+		t.Errorf("%v\n%s", err, output)
+	}
+}
