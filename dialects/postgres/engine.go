@@ -20,6 +20,7 @@ func Engine() engine.Definition {
 		Engine:     config.Engine{Rules: rules.Table(), Schemes: []string{"postgres", "postgresql"}, Port: 15432},
 		Check:      rules.Check,
 		Order:      order,
+		Writes:     writes,
 		Launch:     launchServer,
 		Open:       open,
 		Connection: connection,
