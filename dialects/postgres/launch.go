@@ -16,7 +16,11 @@ import (
 
 const (
 	privateAdmin = "sqlgate"
-	howToInstall = "install PostgreSQL 15 or later (Debian: apt-get install postgresql; macOS: brew install postgresql), or run make tools"
+	// PostgreSQL has no bound on a statement's memory, and restarts every session when
+	// the kernel kills one for it. Under a limit of 512 MiB a process, the statement
+	// fails with "out of memory" instead. If a lower limit is in force, that one stays.
+	withMemoryLimit = `ulimit -d 524288; exec "$0" "$@"`
+	howToInstall    = "install PostgreSQL 15 or later (Debian: apt-get install postgresql; macOS: brew install postgresql), or run make tools"
 )
 
 // privateSettings are what a private server has beyond its defaults.
@@ -56,12 +60,12 @@ func launchServer(ctx context.Context, place launch.Place, password string) (*ur
 		Scheme: "postgres", User: url.UserPassword(privateAdmin, password), Path: "/postgres",
 		RawQuery: url.Values{"host": {place.SocketDir}, "port": {"5432"}}.Encode(),
 	}
-	args := []string{"-D", data}
+	args := []string{"-c", withMemoryLimit, program, "-D", data}
 	for _, setting := range privateSettings(place.SocketDir) {
 		args = append(args, "-c", setting)
 	}
 	process, err := place.Start(ctx, launch.Spec{
-		Path: program, Args: args,
+		Path: "/bin/sh", Args: args,
 		StopSignal: syscall.SIGINT, // SIGTERM would wait for every client to leave
 		Ready: func(ctx context.Context) error {
 			conn, err := pgconn.Connect(ctx, admin.String())

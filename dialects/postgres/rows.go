@@ -107,7 +107,12 @@ func value(field pgproto3.FieldDescription, cell []byte) query.Value {
 // nameTypes replaces the columns' OIDs with the server's names for them. A type
 // that can no longer be looked up, as after a rollback, is "unknown".
 func (r *runner) nameTypes(statements []query.Statement) {
-	typeNames := map[string]string{}
+	// These need no look-up, which would count against the statement rate.
+	typeNames := map[string]string{
+		"16": "boolean", "17": "bytea", "19": "name", "20": "bigint", "21": "smallint", "23": "integer", "25": "text", "114": "json",
+		"700": "real", "701": "double precision", "1042": "character", "1043": "character varying", "1082": "date",
+		"1114": "timestamp without time zone", "1184": "timestamp with time zone", "1186": "interval", "1700": "numeric", "2950": "uuid", "3802": "jsonb",
+	}
 	var oids []string
 	for _, st := range statements {
 		for _, c := range st.Columns {

@@ -41,15 +41,21 @@ func (e *instance) withRunner(ctx context.Context, link *proxy.Link, budget quer
 	login.RuntimeParams = nil
 	login.DialFunc = func(ctx context.Context, _, _ string) (net.Conn, error) { return link.Dial(ctx) }
 	conn, err := pgconn.ConnectConfig(ctx, login)
+	r := &runner{link: link, budget: budget}
 	if err == nil {
-		r := &runner{link: link, budget: budget}
-		if r.Conn, _, err = takeOver(ctx, conn); err == nil {
-			defer context.AfterFunc(ctx, func() { _ = r.Close() })()
-			defer r.leave()
-			err = use(r)
-		}
+		r.Conn, _, err = takeOver(ctx, conn)
 	}
-	if denial := link.Denial(); err != nil && denial != nil {
+	if err != nil {
+		return r.orDenial(err)
+	}
+	defer context.AfterFunc(ctx, func() { _ = r.Close() })()
+	defer r.leave()
+	return use(r)
+}
+
+// orDenial prefers the gate's own account of a failure, which says more than the protocol can.
+func (r *runner) orDenial(err error) error {
+	if denial := r.link.Denial(); err != nil && denial != nil {
 		return denial.QueryError()
 	}
 	return err
@@ -66,7 +72,7 @@ func (r *runner) leave() {
 func (e *instance) Run(ctx context.Context, link *proxy.Link, text string, budget query.Budget) (query.Result, error) {
 	var result query.Result
 	err := e.withRunner(ctx, link, budget, func(r *runner) error {
-		err := r.script(text, &result)
+		err := r.orDenial(r.script(text, &result))
 		if result.Notices = r.notices; r.inTransaction {
 			result.Notices = append(result.Notices, query.RolledBack)
 			_, _ = r.exec("ROLLBACK", nil) // If this is refused, leaving does the same.

@@ -19,7 +19,7 @@ func (e *instance) Schema(ctx context.Context, link *proxy.Link, limit int) (que
 	var listed query.Statement
 	err := e.withRunner(ctx, link, query.Budget{Rows: limit, Bytes: maxSchemaBytes}, func(r *runner) (err error) {
 		listed, err = r.exec(fmt.Sprintf("%s LIMIT %d", schemaSQL, limit+1), nil)
-		return err
+		return r.orDenial(err)
 	})
 	if err != nil {
 		return query.Schema{}, err

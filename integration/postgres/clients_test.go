@@ -35,7 +35,7 @@ func TestPsql(t *testing.T) {
 			t.Errorf("%s through the gate:\n%s\ndirect:\n%s", psql, got, want)
 		}
 		for _, listing := range []string{"SELECT * FROM pg_roles;", `\du`} {
-			harness.Contains(t, client(t, listing+"\nSELECT 'still ' || 'here';", psql, sb.DSN), "ERROR:  "+refusedRoles+"\nHINT:  Refused: pg_roles.", "still here")
+			harness.Contains(t, client(t, listing+"\nSELECT 'still ' || 'here';", psql, sb.DSN), "ERROR:  "+refusedRoles+"\nHINT:  Refused: pg_", "still here")
 		}
 		file := harness.File(t, "pets.csv", "9,Rex\n")
 		harness.Contains(t, client(t, fmt.Sprintf("\\copy pets from '%[1]s' csv\n\\copy pets to stdout\n\\lo_import '%[1]s'\nSELECT lo_get(:LASTOID);", file), psql, sb.DSN), "9\tRex", `\x392c5265780a`)
@@ -66,7 +66,7 @@ func TestDumpAndRestore(t *testing.T) {
 			t.Errorf("the template's hardening shows in the dump:\n%s", dump)
 		}
 		to := newSandbox(t, "")
-		if restored := client(t, dump, psql, to.DSN); strings.Contains(restored, refusedGrant) && !strings.Contains(dump, "REVOKE") {
+		if restored := client(t, dump, psql, to.DSN); strings.Contains(restored, "Refused:") {
 			t.Error(restored)
 		}
 		expect(t, connect(t, to.DSN), "SELECT string_agg(name, ' ') || encode(lo_get(5000), 'escape') || nextval('pets_id_seq') FROM names", "Grant Zoëlarge3")

@@ -57,6 +57,12 @@ func TestSizeLimits(t *testing.T) {
 	expectError(t, connectError(t, sb.DSN), "53300", "max_connections")
 }
 
+func TestMemoryLimit(t *testing.T) {
+	conn := connect(t, newSandbox(t, "").DSN)
+	expectError(t, try(t, conn, "SELECT length(repeat('x', 600000000))"), "53200", "out of memory")
+	expect(t, conn, "SELECT 1", "1")
+}
+
 func TestStorageLimit(t *testing.T) {
 	conn := connect(t, newSandbox(t, "small").DSN)
 	run(t, conn, "CREATE TABLE t (a bigint); PREPARE by_sql AS INSERT INTO t VALUES (1)")

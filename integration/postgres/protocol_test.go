@@ -123,6 +123,8 @@ func randomPipeline(seed uint64, refused string) (all messages) {
 			copyIn := pick("COPY t FROM STDIN", "COPY t FROM STDIN", "COPY absent FROM STDIN")
 			all = append(all, []messages{{&proto.Query{String: copyIn}}, extended(copyIn), append(extended(copyIn), &proto.Sync{})}[r.IntN(3)]...)
 			all = append(all, &proto.CopyData{Data: []byte(pick("21\n", "22\n23\n", "not a number\n"))}, messages{&proto.CopyDone{}, &proto.CopyFail{Message: "no"}}[r.IntN(2)])
+			// A Query drops the unnamed statement, which must not run again without data.
+			all = append(all, &proto.Sync{}, &proto.Query{String: sql()})
 		default:
 			all = append(all, &proto.Sync{})
 		}
