@@ -23,7 +23,7 @@ var shapes = compileShapes(
 	// psql: completing the name of a setting, or of its value.
 	`^select pg_catalog \. lower \( name \) from «pg_catalog \. pg_settings» where (?:context (?:in \( '\w+' , '\w+' \)|!= '\w+') and )?pg_catalog \. lower \( name \) like pg_catalog \. lower \( '\S*' \) limit 0 $`,
 	`^select vartype from «pg_catalog \. pg_settings» where pg_catalog \. lower \( name \) = pg_catalog \. lower \( '\w+' \) $`,
-	`select pg_catalog \. unnest \( enumvals \) as val from «pg_catalog \. pg_settings» where pg_catalog \. lower \( name \) = pg_catalog \. lower \( '\w+' \) \)`,
+	`\( select name , pg_catalog \. unnest \( enumvals \) as val from «pg_catalog \. pg_settings» \)`,
 	// asyncpg: turning JIT off while it looks up a type.
 	`^select «current_setting» \( 'jit' \) as cur , set_config \( 'jit' , 'off' , false \) as new $`,
 	// Migration tools: one lock, by a statement that does nothing else.
