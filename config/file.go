@@ -96,9 +96,15 @@ func (e entry) children(prefix string) ([]entry, error) {
 		return nil, e.errorf(`want lines of "key: value"`)
 	}
 	var entries []entry
+	lines := map[string]int{}
 	for _, pair := range mapping.Values {
 		key := pair.Key.GetToken()
-		entries = append(entries, entry{e.file, key.Position.Line, key.Value, prefix + key.Value, pair.Value})
+		child := entry{e.file, key.Position.Line, key.Value, prefix + key.Value, pair.Value}
+		if line, twice := lines[child.key()]; twice {
+			return nil, child.errorf("already set on line %d", line)
+		}
+		lines[child.key()] = child.line
+		entries = append(entries, child)
 	}
 	return entries, nil
 }

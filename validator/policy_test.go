@@ -1,0 +1,98 @@
+package validator_test
+
+import (
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/sqlgate/sqlgate/validator"
+)
+
+func table() validator.Table {
+	return validator.Table{
+		Engine: "toy",
+		Rules: []validator.Rule{
+			{ID: "toy.fixed", Category: validator.FileRead, Hint: "Do not."},
+			{ID: "toy.optional", Category: validator.InfoLeak, Level: validator.Optional},
+			{ID: "toy.taught", Category: validator.SystemCmd, Level: validator.Taught},
+			{ID: "toy.command", Category: validator.Unsupported, Message: "No '{subject}'."},
+		},
+		Commands: []string{"GET"}, ExtendedCommands: []string{"SETBIT"}, OptionalCommands: []string{"ROLE"},
+	}
+}
+
+func compile(t *testing.T, profile validator.Profile) *validator.Policy {
+	t.Helper()
+	p, err := table().Compile(profile)
+	if err != nil {
+		t.Fatal(err)
+	}
+	return p
+}
+
+func TestProfiles(t *testing.T) {
+	for name, c := range map[string]struct {
+		profile            validator.Profile
+		enforced, commands string
+	}{
+		"default":  {validator.Profile{}, "toy.command toy.fixed toy.optional toy.taught", "GET"},
+		"extended": {validator.Profile{Extends: "extended"}, "toy.command toy.fixed toy.optional", "GET SETBIT"},
+		"allow":    {validator.Profile{Allow: []string{"toy.optional", "toy.role", "other.rule"}}, "toy.command toy.fixed toy.taught", "GET ROLE"},
+		"deny":     {validator.Profile{Extends: "extended", Deny: []string{"toy.taught", "toy.GET"}}, "toy.command toy.fixed toy.optional toy.taught", "SETBIT"},
+		"log only": {validator.Profile{LogOnly: true}, "toy.command toy.fixed", "GET ROLE SETBIT"},
+	} {
+		p := compile(t, c.profile)
+		if !slices.Equal(p.Enforced(), strings.Fields(c.enforced)) || !slices.Equal(p.Commands(), strings.Fields(c.commands)) {
+			t.Errorf("%s: enforces %v and allows %v", name, p.Enforced(), p.Commands())
+		}
+	}
+}
+
+func TestBadProfiles(t *testing.T) {
+	for want, profile := range map[string]validator.Profile{
+		"containment rests on it":   {Allow: []string{"toy.fixed"}},
+		`"toy.FLUSHALL" is neither`: {Allow: []string{"toy.FLUSHALL"}},
+		`"toy.nope" is not a rule`:  {Messages: map[string]string{"toy.nope": "x"}},
+		`extends "loose"`:           {Extends: "loose"},
+	} {
+		if _, err := table().Compile(profile); err == nil || !strings.Contains(err.Error(), want) {
+			t.Errorf("got %v, want %q", err, want)
+		}
+	}
+}
+
+func TestLogOnlyStillRefusesWhatContainmentRestsOn(t *testing.T) {
+	p := compile(t, validator.Profile{LogOnly: true})
+	var v validator.Verdict
+	if p.Hit(&v, "toy.optional", "") || p.Command(&v, "toy.command", "SETBIT") || !p.Hit(&v, "toy.fixed", "") {
+		t.Fatalf("got %+v", v)
+	}
+	if v.Noted.Rule != "toy.optional" || v.Refusal.Rule != "toy.fixed" {
+		t.Errorf("noted %s and refused %s", v.Noted.Rule, v.Refusal.Rule)
+	}
+	if !p.Command(new(validator.Verdict), "toy.command", "FLUSHALL") {
+		t.Error("an unknown command passed")
+	}
+}
+
+func TestRefusalTexts(t *testing.T) {
+	const extended = `The "extended" profile allows this; your instructor can turn it on.`
+	p := compile(t, validator.Profile{Messages: map[string]string{"toy.optional": "Ask in the forum."}})
+	for _, c := range []struct{ id, subject, message, hint string }{
+		{"toy.fixed", "a\x00b\r\n", "Nice try! Reading server files is not allowed in the sandbox.", "Refused: a b  . Do not."},
+		{"toy.optional", strings.Repeat("é", 100), "Ask in the forum.", "Refused: " + strings.Repeat("é", 64) + "."},
+		{"toy.taught", "", "Good attempt, but executing system commands is blocked.", extended},
+		{"toy.command", "SETBIT", "No 'SETBIT'.", extended},
+		{"toy.command", "ROLE", "No 'ROLE'.", ""},
+	} {
+		var v validator.Verdict
+		if c.id == "toy.command" {
+			p.Command(&v, c.id, c.subject)
+		} else {
+			p.Hit(&v, c.id, c.subject)
+		}
+		if v.Refusal.Message != c.message || v.Refusal.Hint != c.hint {
+			t.Errorf("%s: got %q, %q", c.id, v.Refusal.Message, v.Refusal.Hint)
+		}
+	}
+}
