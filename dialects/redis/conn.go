@@ -36,7 +36,13 @@ func (c *conn) use(number int) error {
 }
 
 // send buffers a command. It leaves, and any failure shows, when a reply is next read.
-func (c *conn) send(words ...string) { c.Out.Put(redistext.Words(words...).Append(nil)) }
+func (c *conn) send(words ...string) {
+	raw := redistext.AppendHeader(make([]byte, 0, 128), redistext.Array, int64(len(words)))
+	for _, word := range words {
+		raw = redistext.AppendBulk(raw, word)
+	}
+	c.Out.Put(raw)
+}
 
 // receive reads a reply. An error reply is a redistext.ServerError.
 func (c *conn) receive() (redistext.Value, error) {
@@ -69,7 +75,7 @@ func (c *conn) each(keys []string, command func(key string) []string) ([]rediste
 
 // scan visits the selected database's keys, a page at a time. A key can come twice.
 func (c *conn) scan(visit func(keys []string) error) error {
-	const page = "256"
+	const page = "1000"
 	for cursor := "0"; ; {
 		reply, err := c.do("SCAN", cursor, "COUNT", page)
 		if err != nil {

@@ -53,7 +53,7 @@ func (in *inspection) rights() error {
 		{"+acl|setuser", "ACL SETUSER u"}, {"+acl|deluser", "ACL DELUSER u"},
 		{"+client|kill", "CLIENT KILL USER u"}, {"+client|unblock", "CLIENT UNBLOCK 1"}, {"+command|list", "COMMAND LIST"},
 		{"+select", "SELECT 1"}, {"+swapdb", "SWAPDB 1 2"}, {"+flushdb", "FLUSHDB"}, {"+dbsize", "DBSIZE"}, {"+ping", "PING"},
-		{"+scan", "SCAN 0"}, {"+copy ~*", "COPY k k"}, {"+memory|usage ~*", "MEMORY USAGE k"},
+		{"+info", "INFO"}, {"+scan", "SCAN 0"}, {"+copy ~*", "COPY k k"}, {"+memory|usage ~*", "MEMORY USAGE k"},
 		{"+hget ~*", "HGET k f"}, {"+hsetnx ~*", "HSETNX k f v"}, {"+hdel ~*", "HDEL k f"},
 	} {
 		reply, err := in.do(append([]string{"ACL", "DRYRUN", admin.Text}, strings.Fields(need.example)...)...)

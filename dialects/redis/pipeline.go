@@ -13,8 +13,7 @@ const (
 	relayed      treatment = iota
 	swapped                // replaced by text
 	greeting               // HELLO's
-	counting               // DBSIZE's, which completes the INFO in text
-	echoing                // ECHO's, which is replaced by the INFO in text
+	verbatim               // INFO's, which has a type of its own in RESP3
 	opening                // MULTI's
 	closing                // EXEC's or DISCARD's, replaced by text if there is any
 	subscription           // a confirmation for each of channels, or if that is 0, until none is left

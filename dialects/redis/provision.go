@@ -92,7 +92,7 @@ func grant(c *conn, db sandbox.Database, policy *validator.Policy) error {
 		"ACL", "SETUSER", db.Name, "reset", "on", fmt.Sprintf("#%x", sha256.Sum256([]byte(db.Password))),
 		"~*", "resetchannels", "&" + channelPrefix(db) + "*", "+select|" + indexText(db),
 		"+client|setname", "+client|getname",
-		"+dbsize", "+echo", "+discard", // The gate sends these in place of others.
+		"+echo", "+discard", // The gate sends these in place of others.
 	}
 	for _, name := range wanted {
 		// The server's INFO describes every database, so the gate answers it.

@@ -80,12 +80,11 @@ func (r *replies) answer(h redistext.Header, e expectation) error {
 		resp3 := h.Kind() == redistext.Map
 		r.pipeline.resp3.Store(resp3)
 		return r.swap(h, r.helloReply(resp3))
-	case counting:
-		keys, err := h.Scalar(r.upstream.In)
-		r.client.Out.Put(r.infoReply(appendKeyCount(e.text, keys.Int())))
-		return err
-	case echoing:
-		return r.swap(h, r.infoReply(e.text))
+	case verbatim:
+		if h.Kind() == redistext.Bulk && r.pipeline.resp3.Load() {
+			const format = "txt:"
+			h.Line = append(redistext.AppendHeader(nil, redistext.Verbatim, int64(len(format)+h.Body-len("\r\n"))), format...)
+		}
 	case opening:
 		r.inTransaction = true
 	case closing:
@@ -150,15 +149,6 @@ func (r *replies) cut(h redistext.Header, left int, denial *proxy.Denial) error 
 		}
 	}
 	return err
-}
-
-func (r *replies) infoReply(text []byte) []byte {
-	if !r.pipeline.resp3.Load() {
-		return redistext.AppendBulk(nil, text)
-	}
-	reply := redistext.AppendBulk(nil, "txt:"+string(text))
-	reply[0] = redistext.Verbatim
-	return reply
 }
 
 // confirm relays the answer to a SUBSCRIBE or UNSUBSCRIBE of that many channels.

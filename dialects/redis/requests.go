@@ -44,7 +44,7 @@ func (r *requests) run(ctx context.Context) error {
 		reader.Release()
 		r.Release()
 		if _, err := r.client.In.Peek(1); err != nil {
-			return err
+			return errors.Join(err, r.hangUp())
 		}
 		reader.Limit = int(r.Limits().MaxStatement)
 		c, raw, err := reader.Next()
@@ -60,6 +60,16 @@ func (r *requests) run(ctx context.Context) error {
 			return err
 		}
 	}
+}
+
+// hangUp passes the client's end on at once, or a blocking read that it left
+// behind could still take an element.
+func (r *requests) hangUp() error {
+	if socket, ok := r.upstream.Socket.(interface{ CloseWrite() error }); ok {
+		r.hungUp.Store(true)
+		return socket.CloseWrite()
+	}
+	return nil
 }
 
 // unreadable answers a request that could not be read. It returns nil if the next one can be.
@@ -103,7 +113,7 @@ func (r *requests) handle(ctx context.Context, c redistext.Command, raw []byte) 
 	}
 	switch {
 	case denial == nil:
-		return r.forward(c, name, raw, verdict.Grows)
+		return r.forward(ctx, c, name, raw, verdict.Grows)
 	case r.transaction != nil && (string(name) == "EXEC" || string(name) == "DISCARD"):
 		// The client takes the transaction to be over, so it must be.
 		r.transaction = nil
@@ -114,7 +124,7 @@ func (r *requests) handle(ctx context.Context, c redistext.Command, raw []byte) 
 	return nil
 }
 
-func (r *requests) forward(c redistext.Command, name, raw []byte, grows bool) error {
+func (r *requests) forward(ctx context.Context, c redistext.Command, name, raw []byte, grows bool) error {
 	var e expectation
 	switch string(name) {
 	case "MULTI":
@@ -133,8 +143,7 @@ func (r *requests) forward(c redistext.Command, name, raw []byte, grows bool) er
 		r.hello(c)
 		return nil
 	case "INFO":
-		r.info(c)
-		return nil
+		return r.info(ctx, c)
 	case "CLIENT":
 		if c.Is(1, "SETINFO") { // Redis 7.0 lacks it. This too answers OK, also inside a transaction.
 			raw = redistext.Words("SELECT", indexText(r.Sandbox.Database)).Append(nil)
@@ -188,18 +197,6 @@ func (r *requests) hello(c redistext.Command) {
 		return
 	}
 	r.send(c.Append(nil), expectation{treatment: greeting}, false)
-}
-
-func (r *requests) info(c redistext.Command) {
-	text, keyspace := info(c, r.upstream.version)
-	command, e := redistext.Command{[]byte("ECHO"), text}, expectation{treatment: echoing, text: text}
-	switch {
-	case r.transaction != nil: // The reply comes inside EXEC's, which is relayed as it is.
-		e = expectation{}
-	case keyspace:
-		command, e.treatment = redistext.Words("DBSIZE"), counting
-	}
-	r.send(command.Append(nil), e, false)
 }
 
 // subscribe is refused in a transaction, where the server gives EXEC more replies than it announces.

@@ -6,6 +6,7 @@ import (
 	"net"
 	"strconv"
 	"strings"
+	"sync/atomic"
 
 	"github.com/sqlgate/sqlgate/internal/redistext"
 	"github.com/sqlgate/sqlgate/internal/wire"
@@ -27,6 +28,8 @@ type session struct {
 	server   *server
 	prefix   string // of channels
 	pipeline pipeline
+	// hungUp is set once the gate has told the server that no more will come.
+	hungUp atomic.Bool
 }
 
 func (e *instance) Serve(ctx context.Context, client *proxy.Client) error {
@@ -49,18 +52,19 @@ func (e *instance) Serve(ctx context.Context, client *proxy.Client) error {
 	} else {
 		client.Out.Put([]byte(replyOK))
 	}
-	var lost error
+	var lost bool
 	err = s.Relay(s.upstream.Conn, s, func() error { return in.run(ctx) }, func() error {
 		defer s.pipeline.close()
-		lost = out.run()
-		return lost
+		err := out.run()
+		lost = !errors.Is(err, net.ErrClosed) && !s.hungUp.Load()
+		return err
 	})
 	switch denial := s.Stopped(); {
 	case out.midReply:
 	case denial != nil:
 		client.Out.Put(errorReply(denial))
-	case lost != nil && !errors.Is(lost, net.ErrClosed) && s.pipeline.answered.Load() < s.pipeline.sent && client.Out.Flush() == nil:
-		client.Out.Put(errorReply(s.Unavailable(lost)))
+	case lost && s.pipeline.answered.Load() < s.pipeline.sent && client.Out.Flush() == nil:
+		client.Out.Put(errorReply(s.Unavailable(err)))
 	}
 	return err
 }

@@ -116,7 +116,7 @@ func TestLearnersSeeOnlyTheirOwn(t *testing.T) {
 	a, b := newSandbox(t, ""), newSandbox(t, "")
 	ca, cb, listenA, listenB := connect(t, a), connect(t, b), connect(t, a), connect(t, b)
 	ca.expect("SET k a", "+OK", "SET only-a 1", "+OK")
-	cb.expect("SET k b", "+OK", "KEYS *", "*[$k]", "RANDOMKEY", "$k", "INFO keyspace", "$# Keyspace\r\ndb0:keys=1\r\n")
+	cb.expect("SET k b", "+OK", "KEYS *", "*[$k]", "RANDOMKEY", "$k", "INFO keyspace", "$# Keyspace\r\ndb0:keys=1,expires=0,…")
 	ca.expect("GET k", "$a")
 
 	listenA.expect("SUBSCRIBE news", "*[$subscribe $news :1]")
@@ -124,7 +124,7 @@ func TestLearnersSeeOnlyTheirOwn(t *testing.T) {
 	cb.expect("PUBLISH "+a.Database.Name+":news forged", ":0", "PUBLISH news from-b", ":1")
 	ca.expect("PUBLISH news from-a", ":1")
 	listenA.expect("", "*[$message $news $from-a]", "PING", "*[$pong $]", "FLUSHALL", destructive)
-	listenB.expect("", ">[$message $news $from-b]", "GET k", "$b")
+	listenB.expect("", ">[$message $news $from-b]", "GET k", "$b", "INFO cluster", "=txt:# Cluster\r\ncluster_enabled:0\r\n")
 
 	info := ca.do("INFO everything")
 	harness.Contains(t, info, "redis_version:", "loading:0", "db0:keys=2")

@@ -3,7 +3,8 @@ package redistext
 import (
 	"errors"
 	"fmt"
-	"io"
+	"slices"
+	"strings"
 
 	"github.com/sqlgate/sqlgate/internal/wire"
 )
@@ -27,6 +28,9 @@ const (
 
 // cutErrorSize is what is kept of an error that is too long to buffer.
 const cutErrorSize = 1 << 10
+
+// likelyElements is the most room that is made on a header's word alone.
+const likelyElements = 1 << 10
 
 // maxDepth is far beyond the nesting of any reply to a data command.
 const maxDepth = 32
@@ -158,6 +162,7 @@ func readValue(r *wire.Reader, room *int, depth int) (Value, error) {
 		return Value{}, h.Skip(r)
 	}
 	v, err := h.Scalar(r)
+	v.Elements = slices.Grow(v.Elements, min(h.Elements, likelyElements))
 	for i := 0; i < h.Elements && err == nil; i++ {
 		var element Value
 		if element, err = readValue(r, room, depth-1); *room >= 0 {
@@ -178,14 +183,14 @@ func (h Header) Scalar(r *wire.Reader) (Value, error) {
 	default:
 		v.Text = string(h.Text())
 	}
-	if h.Body > 0 {
-		body := make([]byte, h.Body)
-		if _, err := io.ReadFull(r, body); err != nil {
-			return v, err
-		}
-		v.Text = string(body[:h.Body-2])
+	if h.Body == 0 {
+		return v, nil
 	}
-	return v, nil
+	var body strings.Builder
+	body.Grow(h.Body)
+	err := r.CopyTo(&body, h.Body)
+	v.Text = strings.TrimSuffix(body.String(), "\r\n")
+	return v, err
 }
 
 // Skip discards the body and the elements that follow h.
