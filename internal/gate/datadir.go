@@ -51,7 +51,10 @@ func openDataDir(path string) (*dataDir, error) {
 	if err := syscall.Flock(int(lock.Fd()), syscall.LOCK_EX|syscall.LOCK_NB); err != nil {
 		return nil, errors.Join(fmt.Errorf("another gate is using %s; stop it, or choose another --data-dir (%w)", path, err), lock.Close())
 	}
-	if err := errors.Join(d.checkFormat(), d.clear(), os.Mkdir(d.temp(), 0o700)); err != nil {
+	if err := d.checkFormat(); err != nil {
+		return nil, errors.Join(err, lock.Close())
+	}
+	if err := errors.Join(d.clear(), os.Mkdir(d.temp(), 0o700)); err != nil {
 		return nil, errors.Join(err, lock.Close())
 	}
 	return d, nil
@@ -124,5 +127,13 @@ func (d *dataDir) write(name string, data []byte) error {
 	if err := errors.Join(err, file.Sync(), file.Close()); err != nil {
 		return errors.Join(err, os.Remove(file.Name()))
 	}
-	return os.Rename(file.Name(), filepath.Join(d.path, name))
+	if err := os.Rename(file.Name(), filepath.Join(d.path, name)); err != nil {
+		return err
+	}
+	// Without this, a power cut could keep the registry and lose the key's name.
+	dir, err := os.Open(d.path)
+	if err != nil {
+		return err
+	}
+	return errors.Join(dir.Sync(), dir.Close())
 }

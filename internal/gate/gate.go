@@ -155,36 +155,16 @@ func (g *Gate) startManager(ctx context.Context, key sandbox.Key, tempDir string
 		return err
 	}
 	g.Proxy = proxy.New(proxy.Options{Config: g.Config, Directory: g.Manager, Audit: g.Audit, Log: g.Log, Metrics: g.metrics})
-	running, stop := context.WithCancel(context.Background())
-	g.Manager.Start(running, g.Proxy)
+	g.Manager.Start(ctx, g.Proxy)
 	g.onStop(func() error {
-		stop()
-		g.Manager.Wait()
+		g.Manager.Stop()
 		return nil
 	})
-	return nil
+	return ctx.Err()
 }
 
 // Config returns the configuration in force.
 func (g *Gate) Config() *config.Config { return g.config.Load() }
-
-// Reload reads the configuration again. If that fails, the old one stays in force.
-// What the gate was assembled from, such as its ports and upstreams, needs a restart.
-func (g *Gate) Reload() error {
-	next, err := LoadConfig(g.Sources, g.Engines)
-	if err != nil {
-		return err
-	}
-	old := g.Config()
-	if (next.Certificate == nil) != (old.Certificate == nil) || next.TLSRequired != old.TLSRequired {
-		return errors.New("turning TLS on or off, or changing tls_required, needs a restart")
-	}
-	next.DataDir, next.Engines, next.Upstreams, next.Registry = old.DataDir, old.Engines, old.Upstreams, old.Registry
-	next.Host, next.Ports = old.Host, old.Ports
-	g.config.Store(next)
-	g.Audit.Record(audit.Entry{Event: "config.reloaded"})
-	return nil
-}
 
 func (g *Gate) onStop(step func() error) { g.undo = append(g.undo, sync.OnceValue(step)) }
 

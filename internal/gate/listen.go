@@ -60,16 +60,22 @@ func (g *Gate) serve(listeners map[string]net.Listener) error {
 	var running sync.WaitGroup
 	sessions, endSessions := context.WithCancel(context.Background())
 	watching, drain := context.WithCancel(context.Background())
+	// Requests read the handlers and the ports, so those are settled before the first is accepted.
+	for name, listener := range listeners {
+		if e := g.Served[name]; e != nil {
+			g.Proxy.Handle(name, e.Instance.(proxy.Handler))
+		} else if name != config.HTTP {
+			delete(g.Ports, name)
+			delete(listeners, name)
+			err = errors.Join(err, listener.Close())
+		}
+	}
 	running.Go(func() { g.Proxy.Run(watching) })
 	for name, listener := range listeners {
 		if name == config.HTTP {
 			running.Go(func() { _ = server.Serve(g.webListener(listener)) }) // It returns only once closed.
-		} else if e := g.Served[name]; e != nil {
-			g.Proxy.Handle(name, e.Instance.(proxy.Handler))
-			running.Go(func() { g.Proxy.Accept(sessions, name, listener) })
 		} else {
-			delete(g.Ports, name)
-			err = errors.Join(err, listener.Close())
+			running.Go(func() { g.Proxy.Accept(sessions, name, listener) })
 		}
 	}
 	g.onStop(func() (err error) {

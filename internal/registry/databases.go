@@ -75,15 +75,23 @@ func (r *Registry) AddDatabase(ctx context.Context, d *Database, capacity int) e
 
 // TakeSpare makes holder the holder of a ready spare, which becomes RoleWork.
 func (r *Registry) TakeSpare(ctx context.Context, engine, upstream, version, holder string) (Database, error) {
+	return r.take(ctx, `role = 'spare' AND version = $4`, engine, upstream, holder, version)
+}
+
+// TakeUnwanted is TakeSpare for a database whose number is needed: trash, or else any spare.
+func (r *Registry) TakeUnwanted(ctx context.Context, engine, upstream, holder string) (Database, error) {
+	return r.take(ctx, `role IN ('trash', 'spare') ORDER BY role DESC`, engine, upstream, holder)
+}
+
+func (r *Registry) take(ctx context.Context, which string, args ...any) (Database, error) {
 	skipLocked := ""
 	if r.shared != nil {
 		skipLocked = " FOR UPDATE SKIP LOCKED"
 	}
 	return first(ctx, r.writes, (*Database).fields, `
-		UPDATE databases SET role = 'work', holder = $4 WHERE name = (
-			SELECT name FROM databases
-			WHERE engine = $1 AND role = 'spare' AND version = $3 AND upstream = $2 AND holder = '' LIMIT 1`+skipLocked+`)
-		RETURNING name, engine, upstream, number, role, version, grants, holder`, engine, upstream, version, holder)
+		UPDATE databases SET role = 'work', holder = $3 WHERE name = (
+			SELECT name FROM databases WHERE engine = $1 AND upstream = $2 AND holder = '' AND `+which+` LIMIT 1`+skipLocked+`)
+		RETURNING name, engine, upstream, number, role, version, grants, holder`, args...)
 }
 
 // Hold makes holder the holder of d, if its role and holder are still those in d.
@@ -106,8 +114,9 @@ func release(ctx context.Context, q querier, d Database) error {
 }
 
 // SetGrants records the digest of the rights that a database's account was given.
+// It gives ErrNotFound if the database is trash, or gone.
 func (r *Registry) SetGrants(ctx context.Context, name, grants string) error {
-	return exec(ctx, r.writes, `UPDATE databases SET grants = $2 WHERE name = $1`, name, grants)
+	return change(ctx, r.writes, `UPDATE databases SET grants = $2 WHERE name = $1 AND role <> 'trash'`, name, grants)
 }
 
 // DeleteDatabase forgets a held database that has been dropped.

@@ -3,20 +3,29 @@ package registry
 import (
 	"context"
 	"encoding/json"
+	"time"
 
 	"github.com/jackc/pgx/v5"
 )
 
 const channel = "sqlgate"
 
-// Beat records that a gate is alive at now.
-func (r *Registry) Beat(ctx context.Context, gate string, now int64) error {
-	return exec(ctx, r.writes, `INSERT INTO gates VALUES ($1, $2) ON CONFLICT (id) DO UPDATE SET seen_at = excluded.seen_at`, gate, now)
+// now is the registry's own time in SQL, so that the gates' clocks need not agree.
+func (r *Registry) now() string {
+	if r.shared == nil {
+		return `CAST(unixepoch('subsec') * 1000 AS BIGINT)`
+	}
+	return `CAST(extract(epoch FROM clock_timestamp()) * 1000 AS BIGINT)`
 }
 
-// Bury forgets the gates last seen before a time, which abandons their work.
-func (r *Registry) Bury(ctx context.Context, before int64) error {
-	return exec(ctx, r.writes, `DELETE FROM gates WHERE seen_at < $1`, before)
+// Beat records that a gate is alive.
+func (r *Registry) Beat(ctx context.Context, gate string) error {
+	return exec(ctx, r.writes, `INSERT INTO gates VALUES ($1, `+r.now()+`) ON CONFLICT (id) DO UPDATE SET seen_at = excluded.seen_at`, gate)
+}
+
+// Bury forgets the gates that have been silent for longer than lease, which abandons their work.
+func (r *Registry) Bury(ctx context.Context, lease time.Duration) error {
+	return exec(ctx, r.writes, `DELETE FROM gates WHERE seen_at < `+r.now()+` - $1`, lease.Milliseconds())
 }
 
 // Leave forgets a gate that is stopping.

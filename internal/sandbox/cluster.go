@@ -22,13 +22,12 @@ func (m *Manager) beat(ctx context.Context) {
 	every(ctx, beatPause, nil, func() {
 		limited, cancel := context.WithTimeout(ctx, probeTime)
 		defer cancel()
-		now := time.Now()
-		switch err := m.Registry.Beat(limited, m.id, now.UnixMilli()); {
+		switch err := m.Registry.Beat(limited, m.id); {
 		case err != nil:
 			reachableSince = time.Now()
 		// After an outage every gate looks dead, so each gets a whole lease to show that it is not.
-		case now.Sub(reachableSince) > lease:
-			m.warn(ctx, "cannot look for dead gates", m.Registry.Bury(limited, now.Add(-lease).UnixMilli()))
+		case time.Since(reachableSince) > lease:
+			m.warn(ctx, "cannot look for dead gates", m.Registry.Bury(limited, lease))
 		}
 	})
 }

@@ -10,6 +10,9 @@ import (
 	"github.com/sqlgate/sqlgate/validator"
 )
 
+// maxAttempts bounds the copies made for one request, when a server fails or the dataset is replaced meanwhile.
+const maxAttempts = 5
+
 func (m *Manager) database(d registry.Database) Database {
 	return Database{Name: d.Name, Engine: d.Engine, Upstream: d.Upstream, Number: d.Number, Password: m.Key.AccountPassword(d.Name)}
 }
@@ -28,10 +31,7 @@ func digest(p *validator.Policy) string {
 func (m *Manager) create(ctx context.Context, f *fleet, d registry.Database, template *Database, policy *validator.Policy) (registry.Database, error) {
 	for {
 		d.Name, d.Engine = newName(), f.engine
-		err := m.Registry.AddDatabase(ctx, &d, f.state(d.Upstream).capacity)
-		if errors.Is(err, registry.ErrFull) {
-			return d, errorf(ErrBusy, "the %s server is full (max_sandboxes); delete some sandboxes or add an upstream", f.engine)
-		}
+		err := m.record(ctx, f, &d)
 		if err != nil {
 			return d, err
 		}
@@ -45,10 +45,43 @@ func (m *Manager) create(ctx context.Context, f *fleet, d registry.Database, tem
 	}
 }
 
-// uninterrupted returns the context for work on an upstream. A client that gives
-// up does not stop it: the server could then finish making what was already dropped.
-func uninterrupted(ctx context.Context) (context.Context, context.CancelFunc) {
-	return context.WithTimeout(context.WithoutCancel(ctx), stepTime)
+// record writes down d under a free number. On a full upstream, anything but a
+// spare takes the place of trash or of a spare.
+func (m *Manager) record(ctx context.Context, f *fleet, d *registry.Database) error {
+	for {
+		err := m.Registry.AddDatabase(ctx, d, f.state(d.Upstream).capacity)
+		if !errors.Is(err, registry.ErrFull) {
+			return err
+		}
+		if d.Role == registry.RoleSpare {
+			return errFull(f)
+		}
+		unwanted, err := m.Registry.TakeUnwanted(ctx, f.engine, d.Upstream, d.Holder)
+		if errors.Is(err, registry.ErrNotFound) {
+			return errFull(f)
+		}
+		if err != nil {
+			return err
+		}
+		if err := m.drop(ctx, f, unwanted); err != nil {
+			return m.upstreamError(f, err)
+		}
+	}
+}
+
+func errFull(f *fleet) error {
+	return errorf(ErrBusy, "the %s server is full (max_sandboxes); delete some sandboxes or add an upstream", f.engine)
+}
+
+// drop removes a held database, and then its record.
+func (m *Manager) drop(ctx context.Context, f *fleet, d registry.Database) error {
+	if err := f.Drop(ctx, m.database(d)); err != nil {
+		return err
+	}
+	if err := m.Registry.DeleteDatabase(ctx, d); err != nil || d.Version == "" {
+		return err
+	}
+	return m.Registry.PruneArchives(ctx)
 }
 
 // clone records and makes a copy of a dataset. d gives its upstream, role and holder.
@@ -62,23 +95,50 @@ func (m *Manager) clone(ctx context.Context, f *fleet, d registry.Database, from
 		return d, err
 	}
 	defer done()
-	ctx, cancel := uninterrupted(ctx)
+	ctx, cancel := m.uninterrupted()
 	defer cancel()
 	d.Version, d.Grants = from.version, digest(policy)
 	return m.create(ctx, f, d, template, policy)
 }
 
-// obtain returns a held copy of a dataset, from the warm pool if it has one.
-func (m *Manager) obtain(ctx context.Context, f *fleet, holder string, from Dataset, policy *validator.Policy) (registry.Database, error) {
-	upstream, err := m.place(ctx, f)
-	if err != nil {
-		return registry.Database{}, err
+// obtain returns a held copy of the current version of the dataset that r names.
+// What a failed attempt made stays held, and goes when the step ends.
+func (m *Manager) obtain(ctx context.Context, f *fleet, holder string, r Request, from Dataset) (registry.Database, error) {
+	for range maxAttempts {
+		upstream, err := m.place(f)
+		if err != nil {
+			return registry.Database{}, err
+		}
+		d, err := m.obtainOn(ctx, f, upstream, holder, from, m.policy(r.Engine, r.Profile))
+		if errors.Is(err, ErrUnavailable) && !m.answers(f, upstream) {
+			continue
+		}
+		current, failed := m.source(ctx, f.engine, from.Name)
+		if failed != nil {
+			return d, failed
+		}
+		// The template of a version that was replaced may have been dropped during
+		// the copy, which not every engine notices.
+		if current.version == from.version {
+			return d, err
+		}
+		if current.Hidden && !from.Hidden {
+			return d, errHidden(current)
+		}
+		from = current
 	}
+	return registry.Database{}, errorf(ErrBusy, "the %s servers or the dataset kept changing; try again in a moment", f.engine)
+}
+
+// obtainOn returns a held copy of a dataset, from the warm pool if it has one.
+func (m *Manager) obtainOn(ctx context.Context, f *fleet, upstream, holder string, from Dataset, policy *validator.Policy) (registry.Database, error) {
 	d, err := m.Registry.TakeSpare(ctx, f.engine, upstream, from.version, holder)
 	if errors.Is(err, registry.ErrNotFound) {
 		return m.clone(ctx, f, registry.Database{Upstream: upstream, Role: registry.RoleWork, Holder: holder}, from, policy)
 	}
 	if err == nil && d.Grants != digest(policy) {
+		ctx, cancel := m.uninterrupted()
+		defer cancel()
 		d.Grants = digest(policy)
 		err = m.upstreamError(f, f.Grant(ctx, m.database(d), policy))
 	}
@@ -90,7 +150,7 @@ func (m *Manager) upstreamError(f *fleet, err error) error {
 	if err == nil {
 		return nil
 	}
-	m.Log.Warn("an upstream failed", "engine", f.engine, "error", err)
+	m.warn(m.life, "an upstream failed", err, "engine", f.engine)
 	return errorf(ErrUnavailable, "the %s server could not do that right now; the gate's log has the cause", f.engine)
 }
 

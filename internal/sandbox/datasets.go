@@ -52,12 +52,15 @@ func (m *Manager) AddDataset(ctx context.Context, d Dataset, archive io.Reader, 
 	if err := d.Options.Validate(); err != nil {
 		return d, errorf(ErrInvalid, "%v", err)
 	}
+	if err := m.checkHiding(ctx, d); err != nil {
+		return d, err
+	}
 	files, err := m.unpack(archive, d)
 	if err != nil {
 		return d, err
 	}
 	defer files.remove()
-	upstream, err := m.place(ctx, f)
+	upstream, err := m.place(f)
 	if err != nil {
 		return d, err
 	}
@@ -69,7 +72,7 @@ func (m *Manager) AddDataset(ctx context.Context, d Dataset, archive io.Reader, 
 		m.auditDataset("dataset.failed", d, "")
 		return d, err
 	}
-	ctx, cancel := uninterrupted(ctx)
+	ctx, cancel := m.uninterrupted()
 	defer cancel()
 	if err := files.save(ctx, m.Registry, d.version); err != nil {
 		return d, err
@@ -84,6 +87,18 @@ func (m *Manager) AddDataset(ctx context.Context, d Dataset, archive io.Reader, 
 	}
 	m.auditDataset("dataset.added", d, "")
 	return d, nil
+}
+
+// checkHiding refuses to put hidden data where a learner's reset would copy it.
+func (m *Manager) checkHiding(ctx context.Context, d Dataset) error {
+	if !d.Hidden {
+		return nil
+	}
+	users, err := m.Registry.Sandboxes(ctx, registry.Filter{Engine: d.Engine, Dataset: d.Name, Limit: 1})
+	if len(users) > 0 {
+		return errorf(ErrConflict, "sandboxes are reset from dataset %q, so it cannot be hidden; choose another name, or delete them first", d.Name)
+	}
+	return err
 }
 
 // addBuiltin loads the built-in dataset, unless the engine has one of that name.

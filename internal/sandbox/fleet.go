@@ -11,6 +11,8 @@ import (
 
 	"golang.org/x/sync/semaphore"
 	"golang.org/x/sync/singleflight"
+
+	"github.com/sqlgate/sqlgate/internal/registry"
 )
 
 const (
@@ -34,6 +36,7 @@ type fleet struct {
 	copies    *semaphore.Weighted
 	waiting   atomic.Int64
 	templates singleflight.Group
+	grants    singleflight.Group
 	wake      chan struct{}
 	// triedBuiltin belongs to the goroutine that probes.
 	triedBuiltin bool
@@ -45,7 +48,7 @@ type fleet struct {
 type upstream struct {
 	probed, healthy bool
 	capacity        int
-	// load is the databases at the last count, plus those placed since.
+	// load is the databases at the last count, plus those placed since. Spares give way, and do not count.
 	load int
 }
 
@@ -98,6 +101,8 @@ func (m *Manager) probe(ctx context.Context, f *fleet) {
 	}
 	probes.Wait()
 	m.metrics.health(f)
+	ctx, cancel := context.WithTimeout(ctx, probeTime)
+	defer cancel()
 	tallies, err := m.Registry.Tallies(ctx, f.engine)
 	if err != nil {
 		return // The janitor reports an unreachable registry.
@@ -108,7 +113,7 @@ func (m *Manager) probe(ctx context.Context, f *fleet) {
 	for name, u := range f.upstreams {
 		u.load = 0
 		for _, t := range tallies {
-			if t.Upstream == name {
+			if t.Upstream == name && t.Role != registry.RoleSpare {
 				u.load += t.Count
 			}
 		}
@@ -129,7 +134,9 @@ func (m *Manager) probeOne(ctx context.Context, f *fleet, name string) {
 	case err == nil && !u.healthy && u.probed:
 		m.Log.Info("an upstream answers again", "engine", f.engine, "upstream", name)
 	}
-	u.probed, u.healthy, u.capacity = true, err == nil, min(cmp.Or(capacity, most), most)
+	if u.probed, u.healthy = true, err == nil; u.healthy {
+		u.capacity = min(cmp.Or(capacity, most), most)
+	}
 }
 
 // open returns the upstreams that may get new sandboxes, the one with the most room first.
@@ -146,11 +153,11 @@ func (m *Manager) open(f *fleet) []string {
 }
 
 // place chooses the upstream for a new database.
-func (m *Manager) place(ctx context.Context, f *fleet) (string, error) {
+func (m *Manager) place(f *fleet) (string, error) {
 	names := m.open(f)
 	if len(names) == 0 {
 		// A server that has just come back should not have to wait for the next probe.
-		m.probe(context.WithoutCancel(ctx), f)
+		m.probe(m.life, f)
 		if names = m.open(f); len(names) == 0 {
 			return "", errorf(ErrUnavailable, "no %s server can take a new sandbox right now", f.engine)
 		}
@@ -173,9 +180,9 @@ func (m *Manager) Health() map[string]bool {
 }
 
 // answers probes an upstream now. One that is no longer configured does not answer.
-func (m *Manager) answers(ctx context.Context, f *fleet, name string) bool {
+func (m *Manager) answers(f *fleet, name string) bool {
 	if f.upstreams[name] != nil {
-		m.probeOne(context.WithoutCancel(ctx), f, name)
+		m.probeOne(m.life, f, name)
 	}
 	return f.state(name).healthy
 }

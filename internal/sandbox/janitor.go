@@ -43,20 +43,44 @@ func (m *Manager) settle(ctx context.Context, f *fleet) error {
 	if err != nil {
 		return err
 	}
-	// A reset that was cut off is finished last, when its spare is out of the way.
-	isReset := func(d registry.Database) bool { return d.Role == registry.RoleSandbox }
-	ordered := slices.DeleteFunc(slices.Clone(unsettled), isReset)
-	ordered = append(ordered, slices.DeleteFunc(unsettled, func(d registry.Database) bool { return !isReset(d) })...)
-	for _, d := range ordered {
-		if ctx.Err() == nil && f.state(d.Upstream).healthy && !m.atWork(d.Holder, gates) {
-			err = errors.Join(err, m.settleOne(ctx, f, d))
+	unsettled = resetsFirst(unsettled)
+	until := time.Now().Add(sweepPause)
+	for _, d := range unsettled {
+		if ctx.Err() != nil || !f.state(d.Upstream).healthy || m.atWork(d.Holder, gates) {
+			continue
+		}
+		err = errors.Join(err, m.settleOne(f, d))
+		// A long backlog must not keep the pool empty. The step has woken the janitor for the rest.
+		if err == nil && time.Now().After(until) {
+			break
 		}
 	}
 	return err
 }
 
-func (m *Manager) settleOne(ctx context.Context, f *fleet, d registry.Database) error {
-	ctx, cancel := uninterrupted(ctx)
+// resetsFirst puts the resets that were cut off, for which learners wait, before
+// all but the spares that they hold, which must be out of their way.
+func resetsFirst(unsettled []registry.Database) []registry.Database {
+	resetting := map[string]bool{}
+	for _, d := range unsettled {
+		resetting[d.Holder] = resetting[d.Holder] || d.Role == registry.RoleSandbox
+	}
+	var spares, resets, rest []registry.Database
+	for _, d := range unsettled {
+		switch {
+		case d.Role == registry.RoleSandbox:
+			resets = append(resets, d)
+		case resetting[d.Holder]:
+			spares = append(spares, d)
+		default:
+			rest = append(rest, d)
+		}
+	}
+	return slices.Concat(spares, resets, rest)
+}
+
+func (m *Manager) settleOne(f *fleet, d registry.Database) error {
+	ctx, cancel := m.uninterrupted()
 	defer cancel()
 	holder, done := m.beginStep(f)
 	defer done()
@@ -64,7 +88,7 @@ func (m *Manager) settleOne(ctx context.Context, f *fleet, d registry.Database) 
 	if err == nil && d.Role == registry.RoleSandbox {
 		var record registry.Sandbox
 		if record, err = m.Registry.SandboxOn(ctx, d.Name); err == nil {
-			return m.reset(ctx, f, record, false)
+			return m.reset(f, record, false)
 		}
 	}
 	if errors.Is(err, registry.ErrNotFound) {
@@ -73,13 +97,7 @@ func (m *Manager) settleOne(ctx context.Context, f *fleet, d registry.Database) 
 	if err != nil {
 		return err
 	}
-	if err := f.Drop(ctx, m.database(d)); err != nil {
-		return err
-	}
-	if err := m.Registry.DeleteDatabase(ctx, d); err != nil || d.Version == "" {
-		return err
-	}
-	return m.Registry.PruneArchives(ctx)
+	return m.drop(ctx, f, d)
 }
 
 // fill brings each dataset's pool on each open upstream one spare nearer to its
@@ -97,12 +115,13 @@ func (m *Manager) fill(ctx context.Context, f *fleet) error {
 	datasets = append(slices.DeleteFunc(datasets, func(d Dataset) bool { return d.Engine != f.engine }), Dataset{})
 
 	type shelf struct{ upstream, version string }
-	spares, config := map[shelf]int{}, m.Config()
+	spares, pooled, config := map[shelf]int{}, map[string]int{}, m.Config()
 	for _, d := range stock {
 		wanted := slices.ContainsFunc(datasets, func(from Dataset) bool { return from.version == d.Version })
 		if d.Role == registry.RoleSpare {
 			at := shelf{d.Upstream, d.Version}
 			spares[at]++
+			pooled[d.Upstream]++
 			wanted = wanted && spares[at] <= config.PoolSize && !slices.Contains(config.Drain, d.Upstream)
 		}
 		if !wanted {
@@ -115,7 +134,8 @@ func (m *Manager) fill(ctx context.Context, f *fleet) error {
 	for _, upstream := range m.open(f) {
 		for _, from := range datasets {
 			u := f.state(upstream)
-			if ctx.Err() == nil && spares[shelf{upstream, from.version}] < config.PoolSize && u.capacity-u.load > spareFloor {
+			if ctx.Err() == nil && spares[shelf{upstream, from.version}] < config.PoolSize && u.capacity-u.load-pooled[upstream] > spareFloor {
+				pooled[upstream]++
 				err = errors.Join(err, m.addSpare(ctx, f, upstream, from))
 			}
 		}
@@ -130,10 +150,7 @@ func (m *Manager) addSpare(ctx context.Context, f *fleet, upstream string, from 
 	if err != nil {
 		return err
 	}
-	f.mu.Lock()
-	f.upstreams[upstream].load++
-	f.mu.Unlock()
-	ctx, cancel := uninterrupted(ctx)
+	ctx, cancel := m.uninterrupted()
 	defer cancel()
 	return m.dropIfLost(ctx, f, d, m.Registry.Release(ctx, d))
 }

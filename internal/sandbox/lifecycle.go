@@ -53,7 +53,7 @@ func (m *Manager) Create(ctx context.Context, r Request) (sb Sandbox, created bo
 		return sb, false, err
 	}
 	if from.Hidden {
-		return sb, false, errorf(ErrInvalid, "dataset %q is hidden: it is for grading, and learners cannot have a copy", r.Dataset)
+		return sb, false, errHidden(from)
 	}
 	if sb, err = m.existing(ctx, r, asked); !errors.Is(err, registry.ErrNotFound) {
 		return sb, false, err
@@ -61,11 +61,11 @@ func (m *Manager) Create(ctx context.Context, r Request) (sb Sandbox, created bo
 
 	holder, done := m.beginStep(f)
 	defer done()
-	d, err := m.obtain(ctx, f, holder, from, m.policy(r.Engine, r.Profile))
+	d, err := m.obtain(ctx, f, holder, r, from)
 	if err != nil {
 		return sb, false, err
 	}
-	ctx, cancel := uninterrupted(ctx)
+	ctx, cancel := m.uninterrupted()
 	defer cancel()
 	now := time.Now()
 	record := registry.Sandbox{
@@ -75,13 +75,19 @@ func (m *Manager) Create(ctx context.Context, r Request) (sb Sandbox, created bo
 	}
 	switch err := m.Registry.AddSandbox(ctx, record); {
 	case errors.Is(err, registry.ErrExists):
-		sb, err = m.existing(ctx, r, asked)
+		if sb, err = m.existing(ctx, r, asked); errors.Is(err, registry.ErrNotFound) {
+			err = errorf(ErrConflict, "other requests made and deleted this sandbox meanwhile; try again")
+		}
 		return sb, false, err
 	case err != nil:
 		return sb, false, m.dropIfLost(ctx, f, d, err)
 	}
 	m.audit("sandbox.created", record)
 	return m.sandbox(record), true, nil
+}
+
+func errHidden(d Dataset) error {
+	return errorf(ErrInvalid, "dataset %q is hidden: it is for grading, and learners cannot have a copy", d.Name)
 }
 
 func (m *Manager) existing(ctx context.Context, r Request, profile string) (Sandbox, error) {
@@ -118,7 +124,7 @@ func (m *Manager) Scratch(ctx context.Context, r Request, lasting bool) (sb Sand
 		return sb, func() { m.connections.Evict(sb.ID, "The sandbox was deleted.") }, err
 	}
 	holder, done := m.beginStep(f)
-	if record.Database, err = m.obtain(ctx, f, holder, from, m.policy(r.Engine, r.Profile)); err != nil {
+	if record.Database, err = m.obtain(ctx, f, holder, r, from); err != nil {
 		done()
 		return sb, nil, err
 	}
@@ -134,6 +140,9 @@ func (m *Manager) Rotate(ctx context.Context, id string) (Sandbox, error) {
 	if err != nil {
 		return Sandbox{}, err
 	}
+	// Once it is recorded, the connections must end, whether or not the client waits.
+	ctx, cancel := m.uninterrupted()
+	defer cancel()
 	if err := m.Registry.Rotate(ctx, record.ID); err != nil {
 		return Sandbox{}, orNoSandbox(err)
 	}
@@ -148,6 +157,8 @@ func (m *Manager) Delete(ctx context.Context, id string) error {
 	if err != nil {
 		return err
 	}
+	ctx, cancel := m.uninterrupted()
+	defer cancel()
 	return orNoSandbox(m.remove(ctx, record, "sandbox.deleted", math.MaxInt64))
 }
 

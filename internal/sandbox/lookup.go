@@ -105,7 +105,7 @@ func (m *Manager) Repair(ctx context.Context, sb Sandbox) error {
 	// A sandbox that was deleted or is being reset must not get its account back.
 	d, err := m.Registry.Database(ctx, sb.Database.Name)
 	if err != nil {
-		return err
+		return orNoSandbox(err)
 	}
 	if d.Role == registry.RoleTrash || (d.Role == registry.RoleSandbox && d.Holder != "") {
 		return errNoSandbox()
@@ -113,12 +113,29 @@ func (m *Manager) Repair(ctx context.Context, sb Sandbox) error {
 	return m.grant(ctx, m.fleets[sb.Engine], sb)
 }
 
+// grant is shared by the connections that a sandbox opens at once, whose changes to one account would collide.
 func (m *Manager) grant(ctx context.Context, f *fleet, sb Sandbox) error {
+	select {
+	case result := <-f.grants.DoChan(sb.Database.Name, func() (any, error) { return nil, m.applyGrant(f, sb) }):
+		return result.Err
+	case <-ctx.Done():
+		return ctx.Err()
+	}
+}
+
+func (m *Manager) applyGrant(f *fleet, sb Sandbox) error {
+	ctx, cancel := m.uninterrupted()
+	defer cancel()
 	policy := m.policy(sb.Engine, sb.Profile)
 	if err := f.Grant(ctx, sb.Database, policy); err != nil {
 		return m.upstreamError(f, err)
 	}
-	return m.Registry.SetGrants(ctx, sb.Database.Name, digest(policy))
+	err := m.Registry.SetGrants(ctx, sb.Database.Name, digest(policy))
+	if errors.Is(err, registry.ErrNotFound) {
+		// It was deleted meanwhile, and the grant may have made its account again.
+		m.warn(ctx, "cannot drop a database", f.Drop(ctx, sb.Database), "database", sb.Database.Name)
+	}
+	return orNoSandbox(err)
 }
 
 // IsAdmin reports whether token is the admin token.

@@ -60,6 +60,9 @@ type Manager struct {
 	metrics     metrics
 	connections Connections
 	running     sync.WaitGroup
+	// life ends with Stop.
+	life context.Context
+	end  context.CancelFunc
 
 	mu    sync.Mutex
 	steps map[string]struct{} // the holders that are at work in this process
@@ -77,18 +80,21 @@ func CheckKey(ctx context.Context, r *registry.Registry, key Key) error {
 	return nil
 }
 
-// NewManager returns a Manager, which needs Start.
+// NewManager returns a Manager, which needs Start and Stop.
 func NewManager(ctx context.Context, options Options) (*Manager, error) {
 	m := &Manager{Options: options, id: rand.Text(), fleets: map[string]*fleet{}, steps: map[string]struct{}{}, metrics: newMetrics(options.Metrics)}
 	for name, e := range options.Engines {
 		m.fleets[name] = newFleet(name, e)
 	}
-	return m, m.Registry.Beat(ctx, m.id, time.Now().UnixMilli())
+	m.life, m.end = context.WithCancel(context.Background())
+	return m, m.Registry.Beat(ctx, m.id)
 }
 
-// Start probes the upstreams and loads the built-in dataset, then does the background work until ctx ends:
-// recovery, the warm pool, expiry, and listening to other gates.
-func (m *Manager) Start(ctx context.Context, connections Connections) {
+// Start probes the upstreams and loads the built-in dataset, unless starting ends first. It then does
+// the background work until Stop: recovery, the warm pool, expiry, and listening to other gates.
+func (m *Manager) Start(starting context.Context, connections Connections) {
+	defer context.AfterFunc(starting, m.end)()
+	ctx := m.life
 	m.connections = connections
 	var probes sync.WaitGroup
 	look := func(f *fleet) {
@@ -110,12 +116,19 @@ func (m *Manager) Start(ctx context.Context, connections Connections) {
 	}
 }
 
-// Wait returns once Start's context has ended and the background work has stopped.
-func (m *Manager) Wait() {
+// Stop ends the background work. A step that it cuts off is settled like one that a crash did.
+func (m *Manager) Stop() {
+	m.end()
 	m.running.Wait()
 	ctx, cancel := context.WithTimeout(context.Background(), probeTime)
 	defer cancel()
 	m.warn(ctx, "cannot leave the registry", m.Registry.Leave(ctx, m.id))
+}
+
+// uninterrupted returns the context for work on an upstream. A client that gives
+// up does not stop it: the server could then finish making what was already dropped.
+func (m *Manager) uninterrupted() (context.Context, context.CancelFunc) {
+	return context.WithTimeout(m.life, stepTime)
 }
 
 // every calls f after each pause, or sooner when woken, until ctx ends.

@@ -21,18 +21,15 @@ func (m *Manager) Reset(ctx context.Context, id string) (Sandbox, error) {
 		return Sandbox{}, err
 	}
 	// Once recorded, a reset is carried out however late, so a server that is down fails it here.
-	if !m.answers(ctx, f, record.Database.Upstream) {
+	if !m.answers(f, record.Database.Upstream) {
 		return Sandbox{}, errorf(ErrUnavailable, "the sandbox's %s server is not available right now", f.engine)
 	}
 	holder, done := m.beginStep(f)
 	defer done()
 	if err := m.Registry.Hold(ctx, &record.Database, holder); err != nil {
-		if errors.Is(err, registry.ErrNotFound) {
-			err = errResetting()
-		}
-		return Sandbox{}, err
+		return Sandbox{}, orResetting(err)
 	}
-	if err := m.reset(ctx, f, record, true); err != nil {
+	if err := m.reset(f, record, true); err != nil {
 		return Sandbox{}, err
 	}
 	return m.Get(ctx, id)
@@ -42,10 +39,18 @@ func errResetting() error {
 	return errorf(ErrBusy, "the sandbox is being reset; try again in a moment")
 }
 
+// orResetting explains a hold that another step has.
+func orResetting(err error) error {
+	if errors.Is(err, registry.ErrNotFound) {
+		return errResetting()
+	}
+	return err
+}
+
 // reset refills a held sandbox. A spare can be swapped in only if it is intact,
 // not when an earlier reset was cut off.
-func (m *Manager) reset(ctx context.Context, f *fleet, record registry.Sandbox, intact bool) error {
-	ctx, cancel := uninterrupted(ctx)
+func (m *Manager) reset(f *fleet, record registry.Sandbox, intact bool) error {
+	ctx, cancel := m.uninterrupted()
 	defer cancel()
 	d, policy := record.Database, m.policy(f.engine, record.Profile)
 	from, err := m.source(ctx, f.engine, record.Dataset)
@@ -53,14 +58,29 @@ func (m *Manager) reset(ctx context.Context, f *fleet, record registry.Sandbox, 
 		return err
 	}
 	m.evict(ctx, record.ID, "The sandbox was reset. Connect again.")
-	if !intact || !m.swap(ctx, f, d, from, policy) {
-		if err := m.remake(ctx, f, d, from, policy); err != nil {
+	for {
+		var failed error
+		if !intact || !m.swap(ctx, f, d, from, policy) {
+			failed = m.remake(ctx, f, d, from, policy)
+		}
+		// As in obtain, only a copy of a version that is still current is sure to be whole.
+		current, err := m.source(ctx, f.engine, record.Dataset)
+		if err != nil {
 			return err
 		}
+		if current.version != from.version {
+			from, intact = current, false
+			continue
+		}
+		if failed != nil {
+			return failed
+		}
+		break
 	}
 	d.Version, d.Grants = from.version, digest(policy)
-	if err := errors.Join(m.Used(ctx, m.sandbox(record), 0), m.Registry.Release(ctx, d)); err != nil {
-		return err
+	m.warn(ctx, "cannot record a sandbox's use", m.Used(ctx, m.sandbox(record), 0))
+	if err := m.Registry.Release(ctx, d); err != nil {
+		return orResetting(err)
 	}
 	m.audit("sandbox.reset", record)
 	return nil
@@ -94,6 +114,10 @@ func (m *Manager) remake(ctx context.Context, f *fleet, d registry.Database, fro
 		return err
 	}
 	defer done()
+	// The wait can be long. Had another gate finished this reset meanwhile, the drop would lose new work.
+	if err := m.Registry.Hold(ctx, &d, d.Holder); err != nil {
+		return orResetting(err)
+	}
 	if err := f.Drop(ctx, m.database(d)); err != nil {
 		return m.upstreamError(f, err)
 	}

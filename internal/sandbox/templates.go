@@ -70,7 +70,7 @@ func (m *Manager) load(ctx context.Context, f *fleet, t registry.Database, d *Da
 	}
 	defer source.Close()
 
-	making, cancel := uninterrupted(ctx)
+	making, cancel := m.uninterrupted()
 	defer cancel()
 	t.Role, t.Version = registry.RoleWork, d.version
 	// Dumps hold routines and triggers, whatever learners may later be allowed to make.
@@ -94,7 +94,7 @@ func (m *Manager) template(ctx context.Context, f *fleet, upstream string, d Dat
 	t, err := m.Registry.Template(ctx, f.engine, upstream, d.version)
 	if errors.Is(err, registry.ErrNotFound) {
 		_, loadErr, _ := f.templates.Do(upstream+" "+d.version, func() (any, error) {
-			return nil, m.reload(context.WithoutCancel(ctx), f, upstream, d)
+			return nil, m.reload(m.life, f, upstream, d)
 		})
 		// If another gate won a race to load it, this one's failure does not matter.
 		if t, err = m.Registry.Template(ctx, f.engine, upstream, d.version); err != nil && loadErr != nil {
@@ -109,6 +109,10 @@ func (m *Manager) template(ctx context.Context, f *fleet, upstream string, d Dat
 }
 
 func (m *Manager) reload(ctx context.Context, f *fleet, upstream string, d Dataset) error {
+	// A load that ended since the caller looked has left nothing to do.
+	if _, err := m.Registry.Template(ctx, f.engine, upstream, d.version); !errors.Is(err, registry.ErrNotFound) {
+		return err
+	}
 	r, w := io.Pipe()
 	defer r.Close()
 	go func() { w.CloseWithError(m.Registry.CopyArchive(ctx, d.version, w)) }()
