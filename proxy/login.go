@@ -93,7 +93,6 @@ func (c *Client) fail(ctx context.Context, sb sandbox.Sandbox) *Denial {
 	g := c.gate
 	g.metrics.failedLogins.WithLabelValues(c.engine).Inc()
 	g.Audit.Record(audit.Entry{Event: audit.LoginFailed, Engine: c.engine, Sandbox: sb.ID, Learner: sb.Learner, Client: c.address})
-	c.extendLogin(g.Config().LoginTimeout)
 	select {
 	case <-time.After(g.throttle.fail(c.address, g.now())):
 	case <-ctx.Done():
