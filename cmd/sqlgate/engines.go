@@ -15,7 +15,6 @@ func engines() []engine.Definition {
 		postgres.Engine(),
 		mariadb.Engine(),
 		redis.Engine(),
-		redis.Engine(),
 		mongodb.Engine(),
 		sqlite.Engine(),
 	}

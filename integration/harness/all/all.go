@@ -16,7 +16,6 @@ func Engines() []engine.Definition {
 		postgres.Engine(),
 		mariadb.Engine(),
 		redis.Engine(),
-		redis.Engine(),
 		mongodb.Engine(),
 		sqlite.Engine(),
 	}
