@@ -50,7 +50,7 @@ func twemproxy() peer {
 			return fmt.Sprintf("relay:\n  listen: %s:%d\n  redis: true\n  redis_db: %d\n  servers:\n    - %s:1\n", loopback, port, peerDatabase, r.socket()), nil
 		},
 		args: func(config string, spare int) []string {
-			return []string{"-c", config, "-a", loopback, "-s", strconv.Itoa(spare)}
+			return []string{"-c", config, "-o", config + ".log", "-a", loopback, "-s", strconv.Itoa(spare)}
 		},
 	}
 }

@@ -3,6 +3,7 @@ package wire
 import (
 	"errors"
 	"io"
+	"net"
 	"os"
 	"syscall"
 )
@@ -38,8 +39,8 @@ func NewReader(src io.Reader) *Reader {
 
 func (r *Reader) reset(src io.Reader) {
 	r.src, r.raw, r.start, r.end = src, nil, 0, 0
-	if socket, ok := src.(syscall.Conn); ok {
-		r.raw, _ = socket.SyscallConn() // Without it, src is read like any other source.
+	if socket, ok := src.(net.Conn); ok {
+		r.raw = rawConn(socket)
 	}
 }
 
@@ -127,7 +128,7 @@ func (r *Reader) readSocket(fd uintptr) bool {
 	if r.buf == nil {
 		r.buf = getBuffer()
 	}
-	n, err := syscall.Read(int(fd), r.buf[r.end:])
+	n, err := receive(fd, r.buf[r.end:])
 	switch {
 	case errors.Is(err, syscall.EAGAIN):
 		r.releaseIfEmpty()

@@ -1,6 +1,9 @@
 package wire
 
-import "io"
+import (
+	"io"
+	"net"
+)
 
 // directSize is the length from which a write skips an empty buffer.
 const directSize = BufferSize / 4
@@ -15,7 +18,14 @@ type Writer struct {
 }
 
 // NewWriter returns a Writer to dst.
-func NewWriter(dst io.Writer) *Writer { return &Writer{dst: dst} }
+func NewWriter(dst io.Writer) *Writer {
+	if socket, ok := dst.(net.Conn); ok {
+		if raw := rawConn(socket); raw != nil {
+			dst = newSocketWriter(raw)
+		}
+	}
+	return &Writer{dst: dst}
+}
 
 // Write implements io.Writer.
 func (w *Writer) Write(p []byte) (int, error) {
