@@ -1,0 +1,127 @@
+package conformance_test
+
+import (
+	"fmt"
+	"strings"
+)
+
+// An engine says, in its own language and under the default profile, what the
+// suite asks of all five. Each field is one request.
+type engine struct {
+	name string
+	// create makes "notes", where that takes a statement of its own.
+	create string
+	// add appends notes, which hold no quotes, numbering them from first.
+	add func(first int, notes ...string) string
+	// addedRows is whether add reports rows_affected.
+	addedRows bool
+
+	read, count, deleteSome, drop string
+	// failing is an error of the database's, and misspelt one of syntax.
+	failing, misspelt string
+	refusal           refusal
+	// endless runs on the built-in dataset.
+	endless string
+	// begin opens a transaction. It is empty where there are none.
+	begin string
+	// exact ends with a request whose answer is exactAnswer.
+	exact       []string
+	exactAnswer string
+	// author reads the name of the built-in dataset's sixth author, and forget removes him.
+	author, forget string
+	// object is the built-in dataset's books, or one of them, in the schema.
+	object object
+}
+
+type refusal struct{ text, category, message string }
+
+type object struct{ name, kind string }
+
+const (
+	fileRead    = "Nice try! Reading server files is not allowed in the sandbox."
+	destructive = "Whoa there! Destructive server operations are blocked."
+)
+
+func engines() []engine {
+	return []engine{
+		sqlEngine(engine{
+			name:        "postgres",
+			refusal:     refusal{"SELECT pg_read_file('notes.txt')", "File read", fileRead},
+			exact:       []string{`SELECT 9007199254740993, 12345678901234567890.10, 0.1::float8, '\x00ff'::bytea, NULL, '', 'é😀'`},
+			exactAnswer: `[["9007199254740993","12345678901234567890.10",0.1,{"base64":"AP8="},null,"","é😀"]]`,
+		}, "TEXT"),
+		sqlEngine(engine{
+			name:        "mariadb",
+			refusal:     refusal{"SELECT LOAD_FILE('notes.txt')", "File read", fileRead},
+			exact:       []string{`SELECT 9007199254740993, 12345678901234567890.10, 1e-1, x'00ff', NULL, '', 'é😀'`},
+			exactAnswer: `[["9007199254740993","12345678901234567890.10",0.1,{"base64":"AP8="},null,"","é😀"]]`,
+		}, "MEDIUMTEXT"),
+		{
+			name: "redis",
+			add:  func(_ int, notes ...string) string { return "RPUSH notes " + strings.Join(notes, " ") },
+			read: "LRANGE notes 0 -1", count: "LLEN notes", deleteSome: "LTRIM notes 1 -1", drop: "DEL notes",
+			failing: "EXPIRE notes soon", misspelt: `GET "notes`,
+			refusal: refusal{"FLUSHALL", "Destructive", destructive},
+			endless: "XREAD BLOCK 0 STREAMS silent $",
+			begin:   "MULTI",
+			exact: []string{
+				`MSET bytes "\x00\xff" empty "" text "é😀"`,
+				"MULTI\nINCRBY big 9007199254740993\nMGET bytes missing empty text\nEXEC",
+			},
+			exactAnswer: `["9007199254740993",[{"base64":"AP8="},null,"","é😀"]]`,
+			author:      "HGET author:6 name", forget: "DEL author:6",
+			object: object{"book:1", "hash"},
+		},
+		{
+			name: "mongodb",
+			add: func(first int, notes ...string) string {
+				return "db.notes.insertMany([" + numbered(`{_id: %d, body: "%s"}`, first, notes) + "])"
+			},
+			addedRows: true,
+			read:      "db.notes.find()", count: "db.notes.countDocuments()", deleteSome: "db.notes.deleteOne({_id: 0})", drop: "db.notes.deleteMany({})",
+			failing: "db.notes.find({body: {$nothing: 1}})", misspelt: "db.notes.find({",
+			refusal: refusal{"db.dropDatabase()", "Destructive", destructive},
+			endless: "db.books.aggregate([" + strings.Repeat(`{$set: {n: {$range: [0, 1000]}}}, {$unwind: "$n"}, `, 4) + `{$count: "n"}])`,
+			exact: []string{
+				`db.cells.insertOne({_id: NumberLong("9007199254740993"), d: NumberDecimal("12345678901234567890.10"), f: 0.1, b: BinData(0, "AP8="), n: null, e: "", t: "é😀"})`,
+				"db.cells.find()",
+			},
+			exactAnswer: `[{"_id":{"$numberLong":"9007199254740993"},"d":{"$numberDecimal":"12345678901234567890.10"},"f":0.1,` +
+				`"b":{"$binary":{"base64":"AP8=","subType":"00"}},"n":null,"e":"","t":"é😀"}]`,
+			author: `db.authors.distinct("name", {_id: 6})`, forget: "db.authors.deleteOne({_id: 6})",
+			object: object{"books", "collection"},
+		},
+		sqlEngine(engine{
+			name:        "sqlite",
+			refusal:     refusal{"ATTACH DATABASE 'notes.db' AS other", "File read", fileRead},
+			exact:       []string{`SELECT 9007199254740993, 0.1, x'00ff', NULL, '', 'é😀'`},
+			exactAnswer: `[["9007199254740993",0.1,{"base64":"AP8="},null,"","é😀"]]`,
+		}, "TEXT"),
+	}
+}
+
+// sqlEngine adds what is the same in the three SQL engines.
+func sqlEngine(e engine, longText string) engine {
+	e.create = "CREATE TABLE notes (id INTEGER PRIMARY KEY, body " + longText + ")"
+	e.add = func(first int, notes ...string) string {
+		return "INSERT INTO notes VALUES " + numbered("(%d, '%s')", first, notes)
+	}
+	e.addedRows = true
+	e.read, e.count = "SELECT body FROM notes ORDER BY id", "SELECT count(*) FROM notes"
+	e.deleteSome, e.drop = "DELETE FROM notes WHERE id = 0", "DROP TABLE notes"
+	e.failing, e.misspelt = "SELECT * FROM missing", "SELEKT 1"
+	e.endless = "SELECT sum(a.id + b.id + c.id + d.id + e.id + f.id + g.id + h.id + i.id + j.id) " +
+		"FROM books a, books b, books c, books d, books e, books f, books g, books h, books i, books j"
+	e.begin = "BEGIN;"
+	e.author, e.forget = "SELECT name FROM authors WHERE id = 6", "UPDATE authors SET name = '' WHERE id = 6"
+	e.object = object{"books", "table"}
+	return e
+}
+
+func numbered(format string, first int, notes []string) string {
+	items := make([]string, len(notes))
+	for i, note := range notes {
+		items[i] = fmt.Sprintf(format, first+i, note)
+	}
+	return strings.Join(items, ", ")
+}
