@@ -20,6 +20,7 @@ const (
 	codeUserLimit        = 1226
 	codeSpecificDenied   = 1227
 	codeInterrupted      = 1317
+	codeNoPassword       = 1698
 	codeMalformed        = 1835
 	codeConnectionKilled = 1927
 	codeStatementTimeout = 1969
@@ -48,12 +49,25 @@ func errorFor(d *proxy.Denial) *serverError {
 	}
 }
 
+func unknownCommand() *serverError {
+	return &serverError{codeUnknownCommand, "08S01", "Unknown command"}
+}
+
+func malformedPacket() *serverError {
+	return &serverError{codeMalformed, "HY000", "Malformed communication packet"}
+}
+
 func accessDenied(h hello) *serverError {
 	using := "YES"
 	if len(h.proof) == 0 {
 		using = "NO"
 	}
 	return &serverError{codeAccessDenied, "28000", fmt.Sprintf("Access denied for user '%.80s'@'%%' (using password: %s)", h.user, using)}
+}
+
+// deniesAccount reports whether a login failed on the account or its rights, which the gate can repair.
+func (e *serverError) deniesAccount() bool {
+	return e.code == codeAccessDenied || e.code == codeNoPassword || e.code == codeDatabaseDenied
 }
 
 // signal returns a statement that fails with e, so that SHOW ERRORS has it too.

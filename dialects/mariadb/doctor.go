@@ -32,7 +32,9 @@ func checks() []check {
 			UNION SELECT 1 FROM information_schema.schema_privileges
 			WHERE grantee = `+grantee+` AND 'sg0' LIKE table_schema AND privilege_type = 'TRIGGER' AND is_grantable = 'YES')`,
 			"The admin cannot make sandbox databases and grant rights on them.", "GRANT ALL ON `sg%`.* TO <admin> WITH GRANT OPTION"),
-		unsafe(`EXISTS (SELECT 1 FROM information_schema.schema_privileges WHERE grantee LIKE "''@%" OR grantee LIKE "'PUBLIC'@%")`,
+		// An admin that cannot read the grants can still tell by seeing a database that it was not given.
+		unsafe(`EXISTS (SELECT 1 FROM information_schema.schema_privileges WHERE grantee LIKE "''@%" OR grantee LIKE "'PUBLIC'@%")
+			OR NOT `+holds("'SELECT'")+` AND EXISTS (SELECT 1 FROM information_schema.schemata WHERE schema_name = 'test')`,
 			"Every account has rights on a shared database, such as test.", "Run mariadb-secure-installation, and revoke what is granted to PUBLIC."),
 		unsafe("@@have_symlink = 'YES'", "Any account can write table files outside the data directory, with DATA DIRECTORY.", "Set skip-symbolic-links."),
 		unsafe("NOT @@innodb_file_per_table", "A sandbox's storage cannot be measured.", "Set innodb-file-per-table=ON."),

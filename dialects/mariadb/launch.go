@@ -22,7 +22,7 @@ const (
 // hardening is what doctor looks for on other servers. The maxima hold even if the validator is passed.
 func hardening() []string {
 	return []string{
-		"--skip-symbolic-links", "--skip-name-resolve", "--event-scheduler=DISABLED",
+		"--skip-symbolic-links", "--skip-name-resolve",
 		"--max-session-mem-used=256M", "--maximum-max-session-mem-used=256M",
 		"--maximum-sort-buffer-size=16M", "--maximum-join-buffer-size=16M", "--maximum-max-heap-table-size=16M",
 		"--tmp-disk-table-size=1G", "--maximum-tmp-disk-table-size=1G",

@@ -102,7 +102,7 @@ func (s *session) connect(ctx context.Context, h hello) (err error) {
 		return s.Unavailable(err)
 	}
 	s.server, err = s.upstream.dial(ctx, db, h)
-	if e, ok := errors.AsType[*serverError](err); ok && (e.code == codeAccessDenied || e.code == codeDatabaseDenied) {
+	if e, ok := errors.AsType[*serverError](err); ok && e.deniesAccount() {
 		if err = s.Repair(ctx); err == nil {
 			s.server, err = s.upstream.dial(ctx, db, h)
 		}

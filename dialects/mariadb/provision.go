@@ -4,7 +4,6 @@ import (
 	"context"
 	"crypto/sha1"
 	"database/sql"
-	_ "embed"
 	"fmt"
 	"strings"
 
@@ -18,18 +17,18 @@ import (
 // oldestVersion is the first with all of capsRelayed.
 const oldestVersion = 100600
 
-//go:embed size.sql
-var sizeQuery string
-
 // Probe implements sandbox.Provisioner.
 func (m *instance) Probe(ctx context.Context, name string) (int, error) {
 	u, err := m.upstream(name)
 	if err != nil {
 		return 0, err
 	}
-	var version string
-	if err := u.control.QueryRowContext(ctx, "SELECT VERSION()").Scan(&version); err != nil {
+	var version, dataDir string
+	if err := u.control.QueryRowContext(ctx, "SELECT VERSION(), @@datadir").Scan(&version, &dataDir); err != nil {
 		return 0, err
+	}
+	if u.login.Net == "unix" {
+		u.dataDir.Store(&dataDir)
 	}
 	if versionNumber(version) < oldestVersion {
 		return 0, fmt.Errorf("the server is %s, and MariaDB 10.6 or later is needed", version)
@@ -147,14 +146,4 @@ func (m *instance) Drop(ctx context.Context, db sandbox.Database) error {
 		return a.exec(ctx, "DROP USER IF EXISTS "+db.Name, "KILL USER "+db.Name,
 			"DROP DATABASE IF EXISTS "+db.Name, "DROP DATABASE IF EXISTS "+leftovers(db))
 	})
-}
-
-// Size implements sandbox.Provisioner.
-func (m *instance) Size(ctx context.Context, db sandbox.Database) (size int64, err error) {
-	u, err := m.upstream(db.Upstream)
-	if err != nil {
-		return 0, err
-	}
-	err = u.control.QueryRowContext(ctx, sizeQuery, db.Name, db.Name, db.Name, db.Name, db.Name).Scan(&size)
-	return size, err
 }

@@ -141,7 +141,11 @@ func (s *session) fits(n int) bool {
 	return s.dropped == nil
 }
 
+// forward relays an OK or EOF packet that is not the reply's last.
 func (s *session) forward(packet []byte) {
+	if s.continued {
+		packet[decodeEnding(packet).statusAt] |= statusMoreResults
+	}
 	if s.fits(headerSize + len(packet)) {
 		s.client.put(packet)
 	}
@@ -187,7 +191,7 @@ func (s *session) conclude(last []byte, err error) error {
 	if last != nil {
 		s.client.put(last)
 	}
-	s.dropped = nil
+	s.dropped, s.continued = nil, false
 	s.End(s.server.status&statusInTransaction != 0)
 	return nil
 }
@@ -199,6 +203,8 @@ func (s *session) interruption(last []byte) *proxy.Denial {
 	case s.dropped != nil:
 		return s.dropped
 	case isError(last) && decodeError(last).code == codeInterrupted:
+		return s.Stopped()
+	case len(last) > 0 && last[0] == markEOF && !s.grows: // BENCHMARK() and others give a value when interrupted
 		return s.Stopped()
 	}
 	return nil

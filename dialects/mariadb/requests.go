@@ -24,9 +24,9 @@ func (s *session) commands(ctx context.Context) error {
 		case command == comStmtExecute, command == comStmtBulkExecute:
 			err = s.execute(length)
 		case command == comStmtLongData:
-			err = s.stream()
+			err = s.sendLongData(length)
 		case length > wire.BufferSize:
-			err = s.skipAndFail(&serverError{codeMalformed, "HY000", "Malformed communication packet"})
+			err = s.skipAndFail(malformedPacket())
 		default:
 			var packet []byte
 			if packet, err = s.client.next(); err == nil {
@@ -42,7 +42,10 @@ func (s *session) commands(ctx context.Context) error {
 func (s *session) smallCommand(ctx context.Context, command byte, argument []byte) error {
 	d := decoder{rest: argument}
 	switch command {
-	case comPing, comStatistics, comStmtReset:
+	case comPing, comStatistics:
+		return s.simple(command, argument)
+	case comStmtReset:
+		s.takeLongData(argument)
 		return s.simple(command, argument)
 	case comInitDB:
 		return s.query(ctx, []byte("USE "+mariatext.QuoteName(string(argument))))
@@ -53,13 +56,15 @@ func (s *session) smallCommand(ctx context.Context, command byte, argument []byt
 	case comFieldList, comStmtFetch:
 		return s.roundTrip(command, argument, s.rows)
 	case comStmtClose:
+		s.takeLongData(argument)
 		delete(s.prepared, s.statementID(argument))
 		return s.server.request(command, argument)
 	case comSetOption:
 		if option := d.fixed(2); !d.short && option <= 1 {
 			s.multiStatements = option == 0
+			return s.simple(command, argument)
 		}
-		return s.simple(command, argument)
+		return s.fail(unknownCommand())
 	case comResetConnection:
 		return s.reset()
 	case comChangeUser:
@@ -71,7 +76,7 @@ func (s *session) smallCommand(ctx context.Context, command byte, argument []byt
 	case comBinlogDump, comRegisterSlave:
 		return s.deny(s.refusal("mariadb.replication", "a replica's command"))
 	default:
-		return s.fail(&serverError{codeUnknownCommand, "08S01", "Unknown command"})
+		return s.fail(unknownCommand())
 	}
 }
 
@@ -105,16 +110,16 @@ func (s *session) textCommand(ctx context.Context, command byte, length int) err
 }
 
 func (s *session) packetTooLarge() *proxy.Denial {
-	return s.Exceeded(proxy.TooLarge, "max_allowed_packet", "The packet is longer than the limit of 16 MiB", "Send less at a time.")
+	return s.Exceeded(proxy.TooLarge, "max_allowed_packet", "The statement's packet or parameters are past the limit of 16 MiB each and 32 MiB in all", "Send less at a time.")
 }
 
-// stream passes the client's next packet to the server without holding it.
+// stream passes a command of one frame to the server without holding it.
 func (s *session) stream() error {
-	for s.server.seq = 0; ; {
-		if length, err := s.passFrame(); err != nil || length < maxFrame {
-			return errors.Join(err, s.server.Out.Flush())
-		}
+	s.server.seq = 0
+	if _, err := s.passFrame(); err != nil {
+		return err
 	}
+	return s.server.Out.Flush()
 }
 
 func (s *session) passFrame() (int, error) {
@@ -151,7 +156,7 @@ func (s *session) simple(command byte, argument []byte) error {
 }
 
 func (s *session) reset() error {
-	clear(s.prepared)
+	s.prepared, s.longData = nil, 0
 	return s.roundTrip(comResetConnection, nil, func() ([]byte, error) {
 		last, err := s.server.next()
 		if err != nil {

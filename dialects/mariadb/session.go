@@ -33,9 +33,15 @@ type session struct {
 	// reading is how the server now reads text, and settings are the values behind it.
 	reading  rules.Connection
 	settings settings
-	// prepared holds the open statements that grow storage or change settings.
-	prepared     map[uint32]effects
+
+	prepared     map[uint32]*prepared
 	lastPrepared uint32
+	longData     int // of all of them
+
+	// grows is set if the current command can add to storage.
+	grows bool
+	// continued is set while more of the client's packet waits behind the part that is running.
+	continued bool
 	// dropped is why the rest of the current reply is being thrown away.
 	dropped *proxy.Denial
 	// torn is set while the client has part of a packet, so no other can follow.
@@ -66,6 +72,7 @@ func (s *session) mode() mariatext.Mode {
 func (s *session) begin(grows bool) {
 	s.cancelling.Lock()
 	defer s.cancelling.Unlock()
+	s.grows = grows
 	s.Begin(grows)
 }
 

@@ -57,5 +57,5 @@ func (s *session) follow(last []byte) ([]byte, error) {
 func (s *session) refusal(rule, subject string) *proxy.Denial {
 	var v validator.Verdict
 	s.Policy().Hit(&v, rule, subject)
-	return s.Enforce(v, []byte(subject))
+	return s.Admit(v, []byte(subject))
 }

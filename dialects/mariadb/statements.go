@@ -4,12 +4,10 @@ import (
 	"bytes"
 	"context"
 	"fmt"
-	"math"
 	"unsafe"
 
 	"github.com/sqlgate/sqlgate/internal/mariatext"
 	"github.com/sqlgate/sqlgate/proxy"
-	"github.com/sqlgate/sqlgate/validator"
 	rules "github.com/sqlgate/sqlgate/validator/mariadb"
 )
 
@@ -63,11 +61,12 @@ func (s *session) runInParts(d rules.Decision, text []byte) ([]byte, error) {
 		if err := s.server.request(comQuery, text[:d.End]); err != nil {
 			return nil, err
 		}
+		text = text[d.End:]
+		s.continued = len(text) > 0
 		last, err := s.outcome(d.Rereads)
-		if text = text[d.End:]; err != nil || isError(last) || len(text) == 0 {
+		if err != nil || isError(last) || !s.continued {
 			return last, err
 		}
-		last[decodeEnding(last).statusAt] |= statusMoreResults
 		s.forward(last)
 		if denial := s.Stopped(); denial != nil {
 			return errorFor(denial).encode(), nil
@@ -110,75 +109,4 @@ func (s *session) privateLock(text []byte) []byte {
 		private = append(private, " AS "+mariatext.QuoteName(string(text[lock.Function.Offset:lock.Close.End()]))...)
 	}
 	return append(private, text[lock.Close.End():]...)
-}
-
-// effects are what running a prepared statement can do.
-type effects struct{ grows, rereads bool }
-
-func (s *session) prepare(text []byte) error {
-	d := s.judge(text)
-	denial := s.Enforce(d.Verdict, text)
-	if _, ok := mariatext.ReadKill(view(text), s.mode()); ok && denial == nil {
-		denial = s.refusal("mariadb.kill", "a prepared KILL")
-	}
-	if denial != nil {
-		return s.denyPrepare(denial)
-	}
-	if d.End < len(text) {
-		return s.failPrepare(&serverError{codeParse, "42000", "You have an error in your SQL syntax; only one statement can be prepared at a time"})
-	}
-	return s.roundTrip(comStmtPrepare, s.privateLock(text), func() ([]byte, error) {
-		s.Release()
-		id, last, err := s.definitions()
-		if s.lastPrepared = id; id != 0 && (d.Grows || d.Rereads) {
-			if s.prepared == nil {
-				s.prepared = map[uint32]effects{}
-			}
-			s.prepared[id] = effects{d.Grows, d.Rereads}
-		}
-		return last, err
-	})
-}
-
-func (s *session) denyPrepare(d *proxy.Denial) error { return s.failPrepare(errorFor(d)) }
-
-// failPrepare has the server fail a prepare too. Otherwise an execute of "the last
-// statement", which clients send without waiting, would run an earlier one.
-func (s *session) failPrepare(e *serverError) error {
-	s.lastPrepared = 0
-	return s.standIn(comStmtPrepare, []byte("("), e)
-}
-
-// statementID reads the id with which the commands on a prepared statement start.
-func (s *session) statementID(argument []byte) uint32 {
-	if id := uint32((&decoder{rest: argument}).fixed(4)); id != math.MaxUint32 {
-		return id
-	}
-	return s.lastPrepared
-}
-
-func (s *session) execute(length int) error {
-	const idEnd = headerSize + 1 + 4
-	start, err := s.client.In.Peek(min(idEnd, headerSize+length))
-	if err != nil {
-		return err
-	}
-	does := s.prepared[s.statementID(start[headerSize+1:])]
-	denial := s.Admit(validator.Verdict{Grows: does.grows}, nil)
-	if denial == nil && length == maxFrame {
-		denial = s.packetTooLarge()
-	}
-	if denial != nil {
-		id := bytes.Clone(start[headerSize+1:])
-		if err := s.client.skip(); err != nil {
-			return err
-		}
-		// An execute uses up the long data that was sent for it, and so must this.
-		return s.standIn(comStmtReset, id, errorFor(denial))
-	}
-	s.begin(does.grows)
-	if err := s.stream(); err != nil {
-		return err
-	}
-	return s.conclude(s.outcome(does.rereads))
 }

@@ -11,6 +11,7 @@ import (
 	"net"
 	"net/url"
 	"os"
+	"sync/atomic"
 	"time"
 
 	"github.com/go-sql-driver/mysql"
@@ -32,6 +33,8 @@ type upstream struct {
 	// admin makes and drops databases. control stops statements and measures,
 	// which must not wait behind a queue of clones.
 	admin, control *sql.DB
+	// dataDir is set once a server on this machine has said where its files are.
+	dataDir atomic.Pointer[string]
 }
 
 // parseURL reads mysql://user:password@host:port/?socket=PATH&tls=true|skip-verify&ca=FILE.

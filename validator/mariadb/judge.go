@@ -81,6 +81,8 @@ type statement struct {
 	// assigning is set in a SET statement, whose list is at setDepth.
 	assigning bool
 	setDepth  int
+	// showing is set once a SHOW has begun.
+	showing bool
 	// wrapped is set once SET STATEMENT has been read.
 	wrapped bool
 	// writing is set, in a body, while a SET would be the clause of an UPDATE or INSERT.

@@ -42,7 +42,7 @@ func (j *judge) calls() bool {
 // namesDatabase reports whether the name just read stands where a database's can.
 func (j *judge) namesDatabase() bool {
 	return j.lex.Peek().IsSymbol('.') || j.before.IsAny("DATABASE", "SCHEMA") ||
-		j.before.IsAny("FROM", "IN") && j.verb.Is("SHOW")
+		j.before.IsAny("FROM", "IN") && j.showing
 }
 
 // member returns the name after the dot that follows, or the zero Token.

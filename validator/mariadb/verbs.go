@@ -152,6 +152,7 @@ func (j *judge) drop(l mariatext.Lexer) {
 }
 
 func (j *judge) show(l mariatext.Lexer) {
+	j.showing = true
 	global := l.Accept("GLOBAL")
 	l.Accept("SESSION", "LOCAL", "ALL")
 	switch what := l.Next(); {

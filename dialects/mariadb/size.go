@@ -1,0 +1,53 @@
+package mariadb
+
+import (
+	"context"
+	_ "embed"
+	"os"
+	"path/filepath"
+
+	"github.com/sqlgate/sqlgate/internal/sandbox"
+)
+
+//go:embed size.sql
+var sizeFromCatalog string
+
+// sizeOutsideFiles counts MEMORY tables and routines, which have no file of their own.
+const sizeOutsideFiles = `SELECT
+	(SELECT COALESCE(SUM(data_length + index_length), 0) FROM information_schema.tables WHERE table_schema = ? AND engine = 'MEMORY') +
+	(SELECT COALESCE(SUM(COALESCE(LENGTH(routine_definition), 0) + 4096), 0) FROM information_schema.routines WHERE routine_schema = ?)`
+
+// Size implements sandbox.Provisioner. Where the gate can see the server's files it
+// measures those: that does not slow down with the number of other sandboxes,
+// and it sees a MyISAM or Aria table grow during a statement.
+func (m *instance) Size(ctx context.Context, db sandbox.Database) (size int64, err error) {
+	u, err := m.upstream(db.Upstream)
+	if err != nil {
+		return 0, err
+	}
+	files, local := u.fileSizes(db.Name)
+	if local {
+		err = u.control.QueryRowContext(ctx, sizeOutsideFiles, db.Name, db.Name).Scan(&size)
+	} else {
+		err = u.control.QueryRowContext(ctx, sizeFromCatalog+" + ("+sizeOutsideFiles+")", db.Name, db.Name, db.Name, db.Name, db.Name, db.Name).Scan(&size)
+	}
+	return files + size, err
+}
+
+func (u *upstream) fileSizes(database string) (total int64, local bool) {
+	dataDir := u.dataDir.Load()
+	if dataDir == nil {
+		return 0, false
+	}
+	entries, err := os.ReadDir(filepath.Join(*dataDir, database))
+	if err != nil {
+		return 0, false
+	}
+	const block = 4096 // the least that a file takes
+	for _, entry := range entries {
+		if info, err := entry.Info(); err == nil { // or else it has just been dropped
+			total += max(info.Size(), block)
+		}
+	}
+	return total, true
+}

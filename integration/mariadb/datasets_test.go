@@ -1,0 +1,144 @@
+package mariadb_test
+
+import (
+	"fmt"
+	"reflect"
+	"strings"
+	"testing"
+
+	"github.com/sqlgate/sqlgate/integration/harness"
+	"github.com/sqlgate/sqlgate/internal/query"
+	"github.com/sqlgate/sqlgate/internal/sandbox"
+)
+
+func addDataset(t *testing.T, name string, paths ...string) sandbox.Dataset {
+	t.Helper()
+	d, err := gate.AddDataset(t, sandbox.Dataset{Engine: "mariadb", Name: name}, paths...)
+	if err != nil {
+		t.Fatal(err)
+	}
+	return d
+}
+
+func addShop(t *testing.T, name string) string {
+	t.Helper()
+	harness.Contains(t, strings.Join(addDataset(t, name, "testdata/shop").Notes, "\n"), "2 DEFINER clauses dropped", "1 GRANT statement dropped")
+	return name
+}
+
+func reset(t *testing.T, sb harness.Sandbox) {
+	t.Helper()
+	if _, err := gate.Manager.Reset(t.Context(), sb.ID); err != nil {
+		t.Fatal(err)
+	}
+}
+
+// useShop checks that a copy of the shop is whole and fresh, and then spoils it.
+func useShop(t *testing.T, sb harness.Sandbox) {
+	t.Helper()
+	c := connect(t, asLearner(sb))
+	c.gives("busy log sale shop ticket totals", "SELECT table_name FROM information_schema.tables WHERE table_schema = DATABASE() ORDER BY 1")
+	c.gives("utf8mb4_unicode_520_ci", "SELECT @@collation_database")
+	c.gives("Malmö", "SELECT * FROM busy")
+	c.gives("MALMÖ,7", "SELECT loud, hidden FROM shop WHERE id = 1")
+	c.fails(1452, "sold_at", "INSERT INTO sale VALUES (1, 99)")
+	c.fails(1062, "Duplicate", "INSERT INTO shop (town) VALUES ('Lyon')")
+	c.gives("101", "INSERT INTO sale (shop_id) VALUES (2) RETURNING id")
+	c.gives("1,2", "SELECT SUM(note = ?), COUNT(*) FROM log", sb.Login.Name+"@%")
+	for _, statement := range []string{"DROP VIEW totals", "CREATE TABLE junk (a INT REFERENCES shop (id))", "ALTER DATABASE CHARACTER SET latin1", "BEGIN", "DELETE FROM sale"} {
+		c.must(statement)
+	}
+}
+
+func TestCopiesAndResetsKeepEverything(t *testing.T) {
+	t.Parallel()
+	sb := gate.Sandbox(t, sandbox.Request{Dataset: addShop(t, "shop")})
+	useShop(t, sb)
+	reset(t, sb)
+	useShop(t, sb)
+
+	// The manager falls back from a swap that fails, so swap without it too.
+	provisioner, policy := gate.Served["mariadb"].Instance, gate.Config().Profile("").Policies["mariadb"]
+	spare := gate.Sandbox(t, sandbox.Request{Dataset: "shop"}).Database
+	if err := provisioner.(sandbox.Swapper).Swap(t.Context(), sb.Database, spare, policy); err != nil {
+		t.Fatal(err)
+	}
+	if err := provisioner.Drop(t.Context(), spare); err != nil {
+		t.Fatal(err)
+	}
+	useShop(t, sb)
+	connect(t, asAdmin(gate)).gives("", "SHOW DATABASES LIKE '"+spare.Name+"%'")
+}
+
+func TestSchema(t *testing.T) {
+	t.Parallel()
+	sb := gate.Sandbox(t, sandbox.Request{Dataset: addShop(t, "described")})
+	schema, err := gate.Served["mariadb"].Instance.Schema(t.Context(), gate.Proxy.Link(sb.Sandbox, "test"), 3)
+	want := query.Object{
+		Name: "sale", Kind: "table", Query: "SELECT * FROM `sale`",
+		Columns: []query.Field{{Name: "id", Type: "int(11)"}, {Name: "shop_id", Type: "int(11)", Nullable: true}},
+		Keys: []query.Key{
+			{Kind: "primary", Columns: []string{"id"}},
+			{Kind: "foreign", Columns: []string{"shop_id"}, References: "shop", ReferencedColumns: []string{"id"}},
+			{Kind: "index", Columns: []string{"shop_id"}},
+		},
+	}
+	if err != nil || !schema.Truncated || len(schema.Objects) != 3 || schema.Objects[0].Kind != "view" || !reflect.DeepEqual(schema.Objects[2], want) {
+		t.Errorf("got %+v, %v", schema, err)
+	}
+}
+
+func TestCSV(t *testing.T) {
+	t.Parallel()
+	addDataset(t, "csv", harness.File(t, "my places.csv",
+		"zip,`why?`,n,price,open,day\r\n00501,\"it's \\ 😀\",9007199254740993,1.50,true,2024-02-29\r\n12345,x,,2,false,\r\n"))
+	sb := gate.Sandbox(t, sandbox.Request{Dataset: "csv"})
+	connect(t, asLearner(sb)).gives(`00501,it's \ 😀,9007199254740993,1.50,1,2024-02-29 12345,x,,2.00,0,`,
+		"SELECT * FROM `"+connect(t, asLearner(sb)).must("SHOW TABLES")+"`")
+}
+
+func TestAFailedLoadNamesItsPlace(t *testing.T) {
+	t.Parallel()
+	for statement, cause := range map[string]string{
+		"INSERT INTO missing VALUES (1);":                 "doesn't exist",
+		"SELECT * FROM mysql.global_priv;":                "denied",
+		"XA START 'x';":                                   "XA",
+		"system ls":                                       "client command system",
+		"source ../outside.sql":                           "own folder",
+		"LOAD DATA INFILE '/outside.txt' INTO TABLE t;":   "own folder",
+		"INSERT INTO t VALUES ('never closed);\nSELECT 1": "never closed",
+	} {
+		_, err := gate.AddDataset(t, sandbox.Dataset{Engine: "mariadb", Name: "bad"}, harness.File(t, "bad.sql", "CREATE TABLE t (a TEXT);\n\n"+statement))
+		if message := fmt.Sprint(err); !strings.Contains(message, "bad.sql:3") || !strings.Contains(message, cause) {
+			t.Errorf("%s: got %v", statement, err)
+		}
+	}
+}
+
+func TestCorpus(t *testing.T) {
+	t.Parallel()
+	const inventory = `SELECT (SELECT COUNT(*) FROM information_schema.views WHERE table_schema = ?),
+		(SELECT COUNT(*) FROM information_schema.triggers WHERE trigger_schema = ?),
+		(SELECT COUNT(*) FROM information_schema.routines WHERE routine_schema = ?),
+		(SELECT COUNT(*) FROM information_schema.statistics WHERE table_schema = ?),
+		(SELECT COUNT(*) FROM information_schema.referential_constraints WHERE constraint_schema = ?)`
+	for database, path := range map[string]string{"Chinook": "chinook/Chinook_MySql.sql", "sakila": "sakila-schemas/mysql-sakila-schema.sql"} {
+		path = harness.Corpus(t, path)
+		login := asAdmin(gate)
+		mustRun(t, "source "+path, "mariadb", "--no-defaults", "-S", login.Addr, "-u", login.User, "-p"+login.Passwd)
+		admin, d := connect(t, login), addDataset(t, strings.ToLower(database), path)
+		sb := gate.Sandbox(t, sandbox.Request{Dataset: d.Name})
+		connect(t, asLearner(sb)).must("TRUNCATE " + map[string]string{"Chinook": "InvoiceLine", "sakila": "film_text"}[database])
+		reset(t, sb)
+		name := sb.Login.Name
+		admin.gives(admin.must(inventory, database, database, database, database, database), inventory, name, name, name, name, name)
+		admin.gives(fmt.Sprint(len(d.Counts)), "SELECT COUNT(*) FROM information_schema.tables WHERE table_schema = ? AND table_type <> 'VIEW'", database)
+		for _, count := range d.Counts {
+			admin.gives(fmt.Sprintf("%d,%[1]d", count.Rows),
+				fmt.Sprintf("SELECT (SELECT COUNT(*) FROM %s.%s), COUNT(*) FROM %s.%[2]s", database, count.Name, name))
+		}
+	}
+	if d := addDataset(t, "penguins", harness.Corpus(t, "penguins")); len(d.Counts) != 1 || d.Counts[0].Rows != 344 {
+		t.Errorf("penguins: %+v", d.Counts)
+	}
+}

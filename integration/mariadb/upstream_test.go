@@ -1,0 +1,142 @@
+package mariadb_test
+
+import (
+	"context"
+	"fmt"
+	"net"
+	"os"
+	"path/filepath"
+	"strings"
+	"syscall"
+	"testing"
+
+	"github.com/go-sql-driver/mysql"
+
+	"github.com/sqlgate/sqlgate/integration/harness"
+	"github.com/sqlgate/sqlgate/internal/engine"
+	"github.com/sqlgate/sqlgate/internal/launch"
+	"github.com/sqlgate/sqlgate/internal/sandbox"
+)
+
+func inspect(t *testing.T, g *harness.Gate) string {
+	t.Helper()
+	served := g.Served["mariadb"]
+	problems, err := served.Instance.(engine.Inspector).Inspect(t.Context(), served.Upstreams[0].Name)
+	if err != nil {
+		t.Fatal(err)
+	}
+	var fixes []string
+	for _, p := range problems {
+		fixes = append(fixes, p.Fix)
+	}
+	return strings.Join(fixes, "\n")
+}
+
+func TestDoctorPassesThePrivateServer(t *testing.T) {
+	if fixes := inspect(t, gate); fixes != "" {
+		t.Error(fixes)
+	}
+}
+
+// stockServer starts a server with default settings, TLS required, and an account
+// "admin" that has no rights yet. It returns the superuser's login.
+func stockServer(t *testing.T, certificate harness.Certificate) *mysql.Config {
+	t.Helper()
+	check := func(err error) {
+		t.Helper()
+		if err != nil {
+			t.Fatal(err)
+		}
+	}
+	place, err := launch.NewPlace(harness.TempDir(t), "stock", gate.Proxy.Log)
+	check(err)
+	listener, err := net.Listen("tcp", "127.0.0.1:0")
+	check(err)
+	check(listener.Close())
+	root := mysql.NewConfig()
+	root.Net, root.Addr, root.User, root.Passwd, root.TLS = "tcp", listener.Addr().String(), "super", "secret", certificate.Client
+	root.Logger = &mysql.NopLogger{}
+
+	shared := []string{"--no-defaults", "--datadir=" + filepath.Join(place.Dir, "data"), "--innodb-log-file-size=8M", "--skip-name-resolve"}
+	check(place.Run(t.Context(), harness.Program(t, "mariadb-install-db"), shared...))
+	args := append(shared, "--bind-address=127.0.0.1", fmt.Sprint("--port=", listener.Addr().(*net.TCPAddr).Port),
+		"--socket="+filepath.Join(place.SocketDir, "s"), "--require-secure-transport")
+	for option, path := range map[string]string{
+		"ssl-cert": certificate.CertFile, "ssl-key": certificate.KeyFile,
+		"init-file": harness.File(t, "init.sql", "GRANT ALL ON *.* TO super IDENTIFIED BY 'secret' WITH GRANT OPTION;\nCREATE USER admin IDENTIFIED BY 'secret';\n"),
+	} {
+		content, err := os.ReadFile(path)
+		check(err)
+		path, err = place.WriteFile(option, content)
+		check(err)
+		args = append(args, "--"+option+"="+path)
+	}
+	server, err := place.Start(t.Context(), launch.Spec{Path: harness.Program(t, "mariadbd"), Args: args, Ready: func(context.Context) error {
+		_, err := tryConnect(t, root)
+		return err
+	}})
+	check(err)
+	t.Cleanup(func() { check(server.Stop()) })
+	return root
+}
+
+func TestYourOwnServerWithTLSOnBothLegs(t *testing.T) {
+	t.Parallel()
+	certificate := harness.NewCertificate(t)
+	root := stockServer(t, certificate)
+	g := harness.Start(t, harness.Options{Engines: engines(), Config: certificate.Config() +
+		fmt.Sprintf("demo: false\npool_size: 0\ntls_required: true\nstatement_timeout: 5m\nupstream: ['mysql://admin:secret@%s/?ca=%s']\n", root.Addr, certificate.CertFile)})
+
+	fixes := inspect(t, g)
+	harness.Contains(t, fixes, "GRANT CREATE USER", "skip-symbolic-links", "max-session-mem-used", "mariadb-secure-installation")
+	for fix := range strings.Lines(fixes) {
+		if strings.HasPrefix(fix, "GRANT") {
+			connect(t, root).must(fix)
+		}
+	}
+	// New global rights hold from the next login.
+	connect(t, root).must("KILL USER admin")
+	harness.Eventually(t, "doctor asks for no more rights", func() bool { return !strings.Contains(inspect(t, g), "GRANT ") })
+
+	if _, err := g.AddDataset(t, sandbox.Dataset{Engine: "mariadb", Name: "shop"}, "testdata/shop"); err != nil {
+		t.Fatal(err)
+	}
+	sb, spare := g.Sandbox(t, sandbox.Request{Dataset: "shop"}), g.Sandbox(t, sandbox.Request{Dataset: "shop"})
+	instance := g.Served["mariadb"].Instance
+	if err := instance.(sandbox.Swapper).Swap(t.Context(), sb.Database, spare.Database, g.Config().Profile("").Policies["mariadb"]); err != nil {
+		t.Fatal(err)
+	}
+	if size, err := instance.Size(t.Context(), sb.Database); size < 100_000 || err != nil {
+		t.Errorf("size %d, %v", size, err)
+	}
+	login := asLearner(sb)
+	_, err := tryConnect(t, login)
+	wantError(t, err, 1045, "requires TLS")
+	login.TLS = certificate.Client
+	c := connect(t, login)
+	c.gives("Malmö", "SELECT * FROM busy")
+	harness.Contains(t, c.must("SHOW STATUS LIKE 'Ssl_version'"), "TLS")
+	connect(t, login).must("KILL QUERY " + c.must("SELECT CONNECTION_ID()"))
+	harness.Contains(t, mustRun(t, "SELECT 6 * 7", "mariadb", cliArgs(sb, "--ssl-ca="+certificate.CertFile)...), "42")
+	harness.Contains(t, mustRun(t, "SELECT 6 * 7", "mysql", cliArgs(sb, "--ssl-mode=VERIFY_IDENTITY", "--ssl-ca="+certificate.CertFile)...), "42")
+}
+
+func TestAnUpstreamThatRestartsIsUsedAgain(t *testing.T) {
+	t.Parallel()
+	g := harness.Start(t, harness.Options{Engines: engines(), Config: "demo: false\npool_size: 0\nstatement_timeout: 5m\n"})
+	sb := g.Sandbox(t, sandbox.Request{})
+	before := connect(t, asLearner(sb))
+	before.must("CREATE TABLE kept AS SELECT 7 AS a")
+	if err := syscall.Kill(g.Served["mariadb"].Process.PID(), syscall.SIGKILL); err != nil {
+		t.Fatal(err)
+	}
+	harness.Eventually(t, "the old connection fails", func() bool { _, err := before.try("DO 1"); return err != nil })
+	harness.Eventually(t, "a new one works", func() bool {
+		after, err := tryConnect(t, asLearner(sb))
+		if err != nil {
+			wantError(t, err, 1053, "not available")
+			return false
+		}
+		return after.must("SELECT * FROM kept") == "7"
+	})
+}
