@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"net"
 
 	"go.mongodb.org/mongo-driver/v2/x/bsonx/bsoncore"
 
@@ -22,13 +23,14 @@ func (s *session) replies() error {
 	for {
 		size, head, err := s.upstream.awaitReply()
 		if err != nil {
+			if !errors.Is(err, net.ErrClosed) {
+				s.lost = err
+			}
 			return err
 		}
 		select {
 		case p := <-s.sent:
-			batch, found := mongowire.FindBatch(head[bodyAt:])
-			batch.InCursor = batch.InCursor && found
-			err = s.reply(p, size, batch)
+			err = s.reply(p, size, mongowire.FindBatch(head[bodyAt:]))
 		default:
 			err = errors.New("the server sent a reply that nothing asked for")
 		}

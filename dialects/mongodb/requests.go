@@ -18,8 +18,6 @@ import (
 // defaultDatabase is where the shell and the drivers go when they are given none.
 const defaultDatabase = "test"
 
-var errClientLeft = errors.New("the client left")
-
 // A brokenRequestError is a message that ends the connection.
 type brokenRequestError struct {
 	request
@@ -35,9 +33,7 @@ func (s *session) requests(ctx context.Context) error {
 		if err == nil {
 			err = s.request(ctx, pending{request: r}, size)
 		}
-		if errors.Is(err, io.EOF) {
-			return errClientLeft
-		} else if err != nil {
+		if err != nil {
 			return err
 		}
 	}
@@ -135,6 +131,9 @@ func (s *session) judge(ctx context.Context, c mongowire.Command, sections []byt
 	if err != nil {
 		return false, malformed(err)
 	}
+	if r := v.Refusal; r != nil && isShellProbe(c) {
+		return false, fail(unauthorized, r.Message+" "+r.Hint)
+	}
 	var excerpt []byte
 	if v.Refusal != nil || v.Noted != nil {
 		// A command's arguments may hold a password, so the audit log gets none of them.
@@ -149,6 +148,25 @@ func (s *session) judge(ctx context.Context, c mongowire.Command, sections []byt
 		return false, denied(denial)
 	}
 	return v.Grows, nil
+}
+
+// isShellProbe knows what mongosh asks at every start, and does without. Those
+// refusals are not the learner's, so they stay out of the audit log.
+func isShellProbe(c mongowire.Command) bool {
+	first, _ := mongowire.Lookup(c.Body, string(c.Name))
+	argument, _ := first.Text()
+	_, asksVersion := mongowire.Lookup(c.Body, "featureCompatibilityVersion")
+	switch string(c.Database) + "." + string(c.Name) {
+	case "admin.atlasVersion":
+		return true
+	case "admin.aggregate":
+		return string(argument) == "atlascli"
+	case "admin.getLog":
+		return string(argument) == "startupWarnings"
+	case "admin.getParameter":
+		return asksVersion || string(argument) == "foo"
+	}
+	return false
 }
 
 // pointHome tells a learner who has strayed to another database what to type.

@@ -16,6 +16,11 @@ import (
 func (m *instance) Schema(ctx context.Context, link *proxy.Link, limit int) (schema query.Schema, err error) {
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
+	defer func() {
+		if denial := link.Denial(); err != nil && denial != nil {
+			err = denial
+		}
+	}()
 	c, err := enter(ctx, link)
 	if err != nil {
 		return schema, err

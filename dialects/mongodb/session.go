@@ -37,6 +37,8 @@ type session struct {
 	// streamed is how much of the cursor lastCursor this connection has relayed. Both are replies' own.
 	streamed   int
 	lastCursor int64
+	// lost is why the server's side ended, unless the gate closed it.
+	lost error
 }
 
 // A pending is a request that awaits its reply.
@@ -76,8 +78,8 @@ func (s *session) lastWords(cause error) {
 		broken.answer(s.client.Out, broken.failure.body())
 	} else if len(s.sent) > 0 {
 		why := s.Stopped()
-		if why == nil && !errors.Is(cause, errClientLeft) {
-			why = s.Unavailable(cause)
+		if why == nil && s.lost != nil {
+			why = s.Unavailable(s.lost)
 		}
 		if why != nil {
 			(<-s.sent).answer(s.client.Out, denied(why).body())

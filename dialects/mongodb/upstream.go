@@ -137,10 +137,10 @@ func (c *conn) exchange(body []byte, room int) (reply bsoncore.Document, cut boo
 	if err != nil {
 		return nil, false, err
 	}
-	batch, cut := mongowire.FindBatch(head[bodyAt:])
+	batch := mongowire.FindBatch(head[bodyAt:])
 	// An item's key and the array's own length take up room too.
 	room += mongowire.HeadSize
-	if cut = cut && batch.Size > room; !cut {
+	if cut = batch.Size > room; !cut {
 		reply, err = c.read(bodyAt, size-bodyAt)
 	} else {
 		start, startErr := c.read(bodyAt, batch.At+room)

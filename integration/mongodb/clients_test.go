@@ -7,6 +7,7 @@ import (
 	"testing"
 
 	"github.com/sqlgate/sqlgate/integration/harness"
+	"github.com/sqlgate/sqlgate/internal/audit"
 )
 
 // mongosh runs the shell with its telemetry, update check and snippet index off.
@@ -40,6 +41,21 @@ show collections
 "read " + db.books.find().toArray().length + " from " + db.version().split(".").length + " parts"
 `, sb.DSN)
 	harness.Contains(t, output, destructive, replication, sneaky, adminBlocked, systemCmd, "books\n", "read 300 from 3 parts")
+}
+
+func TestMongoshStartsWithoutARefusalInTheAuditLog(t *testing.T) {
+	t.Parallel()
+	sb := newSandbox(t, "")
+	harness.Contains(t, mongosh(t, "db.books.countDocuments() + 42\n", sb.DSN), "42")
+	r := rawLearner(t, sb)
+	// Only a terminal makes mongosh ask for this.
+	r.database = "admin"
+	harness.Contains(t, errmsg(r.ask(`"getLog": "startupWarnings"`)), sneaky)
+	for _, e := range gate.AuditLog(t) {
+		if e.Sandbox == sb.ID && e.Event == audit.Refused {
+			t.Errorf("%s: %s", e.Rule, e.Excerpt)
+		}
+	}
 }
 
 func TestDrivers(t *testing.T) {

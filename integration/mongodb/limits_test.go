@@ -137,8 +137,10 @@ func TestAbandonedCursorsAreBounded(t *testing.T) {
 	value(t, sb, `db.c.insertMany([`+strings.Repeat("{},", 100)+`])`)
 	const open = `"find": "c", "batchSize": 1, "noCursorTimeout": true`
 	inUse := `"getMore": ` + r.ask(open).Lookup("cursor", "id").String() + `, "collection": "c", "batchSize": 1`
-	for range 80 {
+	for range 40 {
 		wantOK(t, r.ask(open))
+		wantOK(t, r.ask(`"listCollections": 1, "cursor": {"batchSize": 0}`))
+		wantOK(t, r.ask(`"aggregate": 1, "cursor": {"batchSize": 0}, "pipeline": [{"$documents": [{}]}]`))
 		wantOK(t, r.ask(inUse))
 	}
 	if n := onServer(t, admin(t), sb, `"type": "idleCursor", "cursor.noCursorTimeout": false`); n != 50 {

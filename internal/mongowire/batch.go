@@ -25,7 +25,8 @@ const (
 )
 
 // FindBatch finds the array that starts the reply to find, aggregate, getMore or distinct.
-func FindBatch(head []byte) (b Batch, ok bool) {
+// Other replies get a Size of 0, as does listCollections, whose cursor starts with its id.
+func FindBatch(head []byte) (b Batch) {
 	b.At = 4
 	if b.InCursor = hasAt(head, b.At, cursorField); b.InCursor {
 		b.At = cursorAt + 4
@@ -34,10 +35,13 @@ func FindBatch(head []byte) (b Batch, ok bool) {
 		if hasAt(head, b.At, field) && len(head) >= b.At+len(field)+4 {
 			b.At += len(field)
 			b.Size = int(binary.LittleEndian.Uint32(head[b.At:]))
-			return b, b.Size >= emptyDocumentSize && b.At+b.Size < int(binary.LittleEndian.Uint32(head))
+			break
 		}
 	}
-	return b, false
+	if b.Size < 0 || len(head) < 4 || b.At+b.Size >= int(binary.LittleEndian.Uint32(head)) {
+		return Batch{}
+	}
+	return b
 }
 
 func hasAt(b []byte, at int, prefix string) bool {
