@@ -25,7 +25,7 @@ type level struct {
 	inner   int // the deepest bracket in the current item
 }
 
-func (l level) depth() int { return l.chain + max(l.deepest, l.tokens+l.inner) }
+func (l *level) depth() int { return l.chain + max(l.deepest, l.tokens+l.inner) }
 
 // guard checks on tokens alone what must be known before the parser sees a text.
 func (r *reading) guard(sql []byte) error {

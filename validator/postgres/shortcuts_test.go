@@ -99,7 +99,8 @@ func FuzzQuery(f *testing.F) {
 			t.Fatalf("%v: %s", err, tree)
 		}
 		seen := 0
-		for range node(tree).members() {
+		at := cursor{rest: node(tree)}
+		for _, _, ok := at.next(); ok; _, _, ok = at.next() {
 			seen++
 		}
 		if want := countKeys(decoded); seen != want {
@@ -152,6 +153,7 @@ func BenchmarkSize(b *testing.B) {
 	for _, kind := range []struct{ name, head, unit, tail string }{
 		{"rows", "INSERT INTO t VALUES ", "(1, 'some text', NULL),", "(1)"},
 		{"statements", "", "UPDATE t SET a = a + 1;", ""},
+		{"nested", "SELECT " + strings.Repeat("(", 400) + "f(", "a" + strings.Repeat(" ", 100) + ",", "a)" + strings.Repeat(").b", 400)},
 		{"string", "SELECT '", "text ", "'"},
 	} {
 		for _, size := range []int{64 << 10, 512 << 10, 4 << 20} {

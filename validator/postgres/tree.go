@@ -1,9 +1,7 @@
 package postgres
 
 import (
-	"iter"
 	"strconv"
-	"strings"
 )
 
 // A node is a value in the JSON that pg_query prints, held as the text from the
@@ -12,21 +10,34 @@ import (
 // method accepts it. The JSON has no white space.
 type node string
 
-// members yields every key at every depth, with its value, in document order.
-func (n node) members() iter.Seq2[string, node] {
-	return func(yield func(string, node) bool) {
-		for {
-			i := strings.IndexByte(string(n), '"')
-			if i < 0 {
-				return
-			}
-			key := n[i:].text()
-			n = n[i+len(key)+len(`""`):]
-			if n.startsWith(':') && !yield(key, n[1:]) {
-				return
+// A cursor visits every key at every depth, in document order.
+type cursor struct {
+	rest node
+	// path holds the latest key of each object that is open.
+	path []string
+}
+
+func (c *cursor) next() (key string, value node, ok bool) {
+	for i := 0; i < len(c.rest); i++ {
+		switch c.rest[i] {
+		case '{':
+			c.path = append(c.path, "")
+		case '}':
+			c.path = c.path[:len(c.path)-1]
+		case '"':
+			key = c.rest[i:].text()
+			if i += len(key) + 1; c.rest[i+1:].startsWith(':') {
+				c.rest, c.path[len(c.path)-1] = c.rest[i+2:], key
+				return key, c.rest, true
 			}
 		}
 	}
+	return "", "", false
+}
+
+// above returns the key so many objects out from the current one.
+func (c *cursor) above(levels int) string {
+	return c.path[max(0, len(c.path)-1-levels)]
 }
 
 func (n node) startsWith(c byte) bool { return n != "" && n[0] == c }

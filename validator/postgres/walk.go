@@ -27,11 +27,14 @@ func (r *reading) hit(rule, subject string) {
 }
 
 // A walker makes one pass over a syntax tree. It acts on keys wherever they
-// occur, not on paths, so no clause of any statement can hide a name from it.
+// occur, not on paths, so no clause of any statement can hide a name from it. To
+// stay linear, it does not look ahead across a value that can hold its own kind.
 type walker struct {
 	*reading
-	tools  toolShapes
-	schema string // of the relation whose name comes next
+	at       cursor
+	tools    toolShapes
+	rewrites int    // calls of ts_rewrite
+	schema   string // of the relation whose name comes next
 
 	// In definitions such as CREATE OPERATOR, any name or string may be a function's.
 	namesFunctions bool
@@ -43,8 +46,8 @@ type walker struct {
 }
 
 func (r *reading) walk(sql string, tree node) {
-	w := walker{reading: r, tools: toolShapes{sql: sql}}
-	for key, value := range tree.members() {
+	w := walker{reading: r, at: cursor{tree, make([]string, 0, 16)}, tools: toolShapes{sql: sql}}
+	for key, value, ok := w.at.next(); ok; key, value, ok = w.at.next() {
 		w.member(key, value)
 	}
 	if w.hasRangeFunction {
@@ -71,10 +74,12 @@ func (w *walker) member(key string, value node) {
 		if value.first().next() != "" {
 			w.attributes.function(value.lastName())
 		}
-	case "A_Indirection":
-		for step := value.field("indirection").first(); step != ""; step = step.next() {
-			w.function(step.name())
+	case "String":
+		if w.at.above(1) == "indirection" && w.at.above(2) == "A_Indirection" { // (x).f calls f(x)
+			w.function(value.field("sval").text())
 		}
+	case "defname":
+		w.option(value)
 	case "RangeFunction":
 		w.hasRangeFunction = true
 	case "schemaname":
@@ -127,11 +132,15 @@ func (w *walker) call(funcname node) {
 	w.function(name)
 }
 
+// maxRewrites bounds the calls whose arguments are counted, which takes a look ahead.
+const maxRewrites = 8
+
 func (w *walker) harmlessCall(name string, funcname node) bool {
 	first := funcname.sibling("args").first()
 	switch name {
 	case "ts_rewrite": // only the form with two arguments runs a query
-		return first.next().next() != ""
+		w.rewrites++
+		return w.rewrites <= maxRewrites && first.next().next() != ""
 	case "set_config":
 		if setting, ok := first.constant(); ok && setting != elided {
 			value, _ := first.next().constant()
@@ -184,14 +193,11 @@ func (w *walker) utility(nodeType string, stmt node) {
 	case "CopyStmt":
 		w.copy(stmt)
 	case "CreateFunctionStmt":
-		if stmt.field("is_procedure") != "" {
+		if stmt[1:].text() == "is_procedure" { // the first field, if it is set
 			w.hit("create_procedure", "CREATE PROCEDURE")
 		} else {
 			w.hit("create_function", "CREATE FUNCTION")
 		}
-		w.language(stmt.field("options"))
-	case "DoStmt":
-		w.language(stmt.field("args"))
 	case "GrantStmt", "GrantRoleStmt":
 		w.grant(stmt)
 	case "AlterDefaultPrivilegesStmt":
@@ -239,12 +245,10 @@ func (w *walker) grant(stmt node) {
 	}
 }
 
-func (w *walker) language(options node) {
-	for o := options.first(); o != ""; o = o.next() {
-		if def := o.as("DefElem"); def.field("defname").text() == "language" {
-			if name := def.field("arg").name(); name != "sql" && name != "plpgsql" {
-				w.hit("native_code", "LANGUAGE "+name)
-			}
+func (w *walker) option(defname node) {
+	if owner := w.at.above(3); defname.text() == "language" && (owner == "CreateFunctionStmt" || owner == "DoStmt") {
+		if name := defname.sibling("arg").name(); name != "sql" && name != "plpgsql" {
+			w.hit("native_code", "LANGUAGE "+name)
 		}
 	}
 }
