@@ -16,9 +16,8 @@ func judgingRows() []row {
 	unseen := func(n int) string {
 		return fmt.Sprintf("SELECT abalance AS a%d FROM pgbench_accounts WHERE aid = 1;", n)
 	}
-	// A name in every row keeps the judge from taking any short cut for plain constants.
 	insert := func(size int) func(int) string {
-		const values = ", (1, 'some text to fill the row, as a dump would have it', now())"
+		const values = ", (1, 'some text to fill the row, as a dump would have it', NULL)"
 		rows := strings.Repeat(values, size/len(values)-1)
 		return func(n int) string { return fmt.Sprintf("INSERT INTO t%d VALUES (0, '', NULL)%s", n, rows) }
 	}

@@ -51,7 +51,7 @@ func (l *loader) readProfileEntry(d *draft, e entry) error {
 		return nil
 	}
 	return e.applyTo([]Setting{
-		{Key: "extends", set: text(&d.profile.Extends)},
+		{Key: "extends", set: one(&d.profile.Extends, lowerCase)},
 		{Key: "allow", set: list(&d.profile.Allow, l.ruleID)},
 		{Key: "deny", set: list(&d.profile.Deny, l.ruleID)},
 		{Key: "log_only", set: one(&d.profile.LogOnly, boolean)},

@@ -47,6 +47,8 @@ func text(to *string) setter { return one(to, asIs) }
 
 func asIs(s string) (string, error) { return s, nil }
 
+func lowerCase(s string) (string, error) { return strings.ToLower(s), nil }
+
 func boolean(s string) (bool, error) {
 	switch strings.ToLower(s) {
 	case "true", "yes", "on", "1":

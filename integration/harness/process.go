@@ -6,6 +6,7 @@ import (
 	"os/exec"
 	"path/filepath"
 	"strings"
+	"sync"
 	"syscall"
 	"testing"
 
@@ -16,14 +17,18 @@ import (
 // go command keeps it in its cache, so only the first call after a change links it.
 func Binary(t testing.TB) string {
 	t.Helper()
-	cmd := exec.CommandContext(t.Context(), "go", "tool", "-n", "sqlgate")
-	cmd.Stderr = os.Stderr
-	path, err := cmd.Output()
+	path, err := build()
 	if err != nil {
 		t.Fatalf("build sqlgate: %v", err)
 	}
 	return strings.TrimSpace(string(path))
 }
+
+var build = sync.OnceValues(func() ([]byte, error) {
+	cmd := exec.Command("go", "tool", "-n", "sqlgate")
+	cmd.Stderr = os.Stderr
+	return cmd.Output()
+})
 
 // A Process is `sqlgate serve` in a process of its own, for what needs signals or its own memory.
 type Process struct {
