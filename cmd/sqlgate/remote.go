@@ -9,6 +9,7 @@ import (
 	"net/url"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -91,8 +92,21 @@ func (r *remote) find() (client.Client, error) {
 	return client.Client(address), nil
 }
 
+// An engineValue is a flag that takes only an engine's name.
+type engineValue struct{ name *string }
+
+func (v engineValue) String() string { return *v.name }
+func (engineValue) Type() string     { return "string" }
+
+func (v engineValue) Set(name string) error {
+	if *v.name = strings.ToLower(name); !slices.Contains(engineNames(), *v.name) {
+		return errors.New("want one of " + strings.Join(engineNames(), ", "))
+	}
+	return nil
+}
+
 // engineFlag adds --engine, which completes.
 func engineFlag(cmd *cobra.Command, to *string, help string) {
-	cmd.Flags().StringVar(to, "engine", "", help+": "+strings.Join(engineNames(), ", ")+".")
+	cmd.Flags().Var(engineValue{to}, "engine", help+": "+strings.Join(engineNames(), ", ")+".")
 	cobra.CheckErr(cmd.RegisterFlagCompletionFunc("engine", cobra.FixedCompletions(engineNames(), cobra.ShellCompDirectiveNoFileComp)))
 }

@@ -130,7 +130,8 @@ func TestDatasetCommands(t *testing.T) {
 	harness.Contains(t, s.run(2, "dataset", "add", "broken", "--engine", "sqlite", "absent.sql"), "absent.sql")
 	large := harness.File(t, "large.csv", strings.Repeat("1,2\n", 2<<20))
 	harness.Contains(t, s.run(2, "dataset", "add", "broken", "--engine", "sqlite", large), "too large")
-	harness.Contains(t, s.run(2, "dataset", "add", "broken", "--engine", "oracle", large), "oracle")
+	harness.Contains(t, s.run(2, "dataset", "add", "no/slash", "--engine", "sqlite", large), "a dataset's name")
+	harness.Contains(t, s.run(2, "dataset", "list", "--engine", "oracle"), "oracle", "mongodb")
 
 	harness.Contains(t, s.run(2, "dataset", "remove", "shop"), "--engine")
 	s.run(0, "dataset", "remove", "shop", "--engine", "sqlite")

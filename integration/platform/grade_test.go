@@ -31,6 +31,7 @@ var sqlExercises = []exercise{
 	{"a limit cuts a tie", priced + "ORDER BY price LIMIT 4", priced + "ORDER BY price, id DESC LIMIT 4", priced + "AND id <> 5 ORDER BY price LIMIT 4", grade.WrongRows, grade.Rules{}},
 	{"an offset cuts a tie", priced + "ORDER BY price LIMIT 2 OFFSET 2", priced + "ORDER BY price, id DESC LIMIT 2 OFFSET 2", priced + "ORDER BY price, id LIMIT 2 OFFSET 3", grade.WrongRows, grade.Rules{}},
 	{"a broken tie is not free", priced + "ORDER BY price, id", priced + "ORDER BY price, -id DESC", priced + "ORDER BY price, id DESC", grade.WrongOrder, grade.Rules{}},
+	{"ties without duplicates", "SELECT language FROM books WHERE id IN (1, 2, 5, 6) ORDER BY price", "SELECT 'French' UNION ALL SELECT 'English'", "SELECT 'English'", grade.WrongRows, grade.Rules{IgnoreDuplicates: true}},
 	{"order ignored", "SELECT id FROM books ORDER BY id", "SELECT id FROM books ORDER BY id DESC", "SELECT id FROM authors", grade.WrongRows, grade.Rules{Order: "ignore"}},
 	{"exact order", "SELECT 1 UNION ALL SELECT 2", "SELECT id FROM books WHERE id < 3 ORDER BY id", "SELECT 2 UNION ALL SELECT 1", grade.WrongOrder, grade.Rules{Order: "exact"}},
 	{"names ignored", "SELECT title FROM books", "SELECT title AS book FROM books", "SELECT title, id FROM books", grade.WrongColumns, grade.Rules{}},
@@ -173,6 +174,10 @@ func TestFaultsOfAnExerciseAreTheInstructors(t *testing.T) {
 	asAdmin(t, http.MethodPost, "/v1/grade", toJSON(t, r)).is(t, http.StatusUnprocessableEntity, "solution failed", "boks")
 	r.Solution, r.Answer, r.Rules.Objects = "DELETE FROM loans", "SELECT 1", []string{"lons"}
 	asAdmin(t, http.MethodPost, "/v1/grade", toJSON(t, r)).is(t, http.StatusUnprocessableEntity, "lons")
+	r = api.GradeRequest{Engine: "mariadb", Dataset: "library", Solution: "BEGIN; DELETE FROM loans", Answer: "SELECT 1"}
+	asAdmin(t, http.MethodPost, "/v1/grade", toJSON(t, r)).is(t, http.StatusUnprocessableEntity, "COMMIT")
+	r.Solution, r.Answer = "DELETE FROM loans", r.Solution
+	harness.Contains(t, toJSON(t, graded(t, r)), `"reason":"data"`, `"object":"loans"`, "rolled back")
 	r.Datasets = []string{"absent"}
 	asAdmin(t, http.MethodPost, "/v1/grade", toJSON(t, r)).is(t, http.StatusNotFound, "absent")
 }

@@ -143,6 +143,7 @@ func viewClass(t *testing.T, chromium context.Context) {
 	p.sees("#learners", markup)
 	p.sees("#rules", "postgres.pg_sleep")
 	p.sees("#recent .code", markup)
+	p.waitFor("(e => e.scrollWidth <= e.clientWidth)(document.querySelector('#recent .scroll'))")
 	p.sees("#totals", "Storage")
 	p.waitFor(noMarkup)
 	p.photograph("class")

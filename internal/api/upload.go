@@ -76,8 +76,7 @@ func (s *server) putDataset(_ context.Context, in *uploadInput) (*huma.StreamRes
 		case in.Progress:
 			stream.send(LoadEvent{Dataset: &loaded})
 		default:
-			w.Header().Set("Content-Type", "application/json")
-			_ = json.NewEncoder(w).Encode(loaded) // A client that has gone needs no answer.
+			writeLine(w, "application/json", loaded)
 		}
 	}}, nil
 }
@@ -169,11 +168,14 @@ func (l *loadStream) send(event LoadEvent) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	l.sent = time.Now()
-	l.w.Header().Set("Content-Type", jsonLines)
-	connection := http.NewResponseController(l.w)
-	_ = connection.SetWriteDeadline(l.sent.Add(bodyTime))
-	_ = json.NewEncoder(l.w).Encode(event)
+	writeLine(l.w, jsonLines, event)
+}
+
+// writeLine ignores errors: a client that has gone needs no answer.
+func writeLine[T Dataset | LoadEvent](w http.ResponseWriter, contentType string, value T) {
+	w.Header().Set("Content-Type", contentType)
+	connection := http.NewResponseController(w)
+	_ = connection.SetWriteDeadline(time.Now().Add(bodyTime))
+	_ = json.NewEncoder(w).Encode(value)
 	_ = connection.Flush()
-	// On HTTP/2 a deadline that passes resets the stream, even with no write under way.
-	_ = connection.SetWriteDeadline(time.Time{})
 }

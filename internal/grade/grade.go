@@ -140,6 +140,8 @@ type outcome struct {
 	db   Database
 	last query.Statement
 	err  *query.Error
+	// undone is set if the query left a transaction open, which was rolled back.
+	undone bool
 }
 
 func (t *trial) run(ctx context.Context) (*Verdict, error) {
@@ -156,6 +158,8 @@ func (t *trial) run(ctx context.Context) (*Verdict, error) {
 	// What Redis and MongoDB reply to a write depends on how it was worded.
 	compareResult := t.Compare == "result" || t.Compare == "both" || automatic && (!compareData || len(solution.last.Columns) > 0)
 	switch {
+	case compareData && solution.undone:
+		return nil, t.faultf("the solution leaves a transaction open, so its changes are lost; end it with COMMIT")
 	case compareResult && !yields(solution.last):
 		return nil, t.faultf("the solution gives no result to compare")
 	case compareResult && solution.last.Truncated:
@@ -172,6 +176,9 @@ func (t *trial) run(ctx context.Context) (*Verdict, error) {
 	}
 	if compareData {
 		if verdict, err := t.compareData(ctx, solution.db, answer.db); verdict != nil || err != nil {
+			if verdict != nil && answer.undone {
+				verdict.Message += " " + query.RolledBack
+			}
 			return verdict, err
 		}
 	}
@@ -195,7 +202,7 @@ func (t *trial) attempt(ctx context.Context, text string, lasting bool) (outcome
 
 func runOn(ctx context.Context, db Database, text string, budget query.Budget) (outcome, error) {
 	result, err := db.Run(ctx, text, budget)
-	o := outcome{db: db, err: result.Err}
+	o := outcome{db: db, err: result.Err, undone: slices.Contains(result.Notices, query.RolledBack)}
 	for _, statement := range slices.Backward(result.Statements) {
 		if yields(statement) {
 			o.last = statement

@@ -44,7 +44,7 @@ function showLearners(sandboxes) {
       td(sandbox.engine),
       td(sandbox.dataset),
       td(sandbox.profile),
-      td(size(sandbox.storage_bytes), "number"),
+      td(sandbox.storage_bytes > 0 ? size(sandbox.storage_bytes) : "–", "number"),
       td(when(sandbox.last_used)),
       td(when(sandbox.expires_at)),
     ];
@@ -58,7 +58,7 @@ function showLearners(sandboxes) {
 function showRefusals({ rules, recent }) {
   const none = () => quiet("None since the gate started.");
   const rule = ({ rule, count }) => [td(rule, "code"), td(String(count), "number"), td(element("meter", { max: rules[0].count, value: count, ariaHidden: true }))];
-  const entry = ({ time, learner, rule, excerpt }) => [td(new Date(time).toLocaleTimeString()), td(learner), td(rule, "code"), td(excerpt, "code")];
+  const entry = ({ time, learner, rule, excerpt }) => [td(new Date(time).toLocaleTimeString()), td(learner, "wrap"), td(rule, "code"), td(excerpt, "code wrap")];
   byId("rules").replaceChildren(rules.length > 0 ? table("Refusals by rule", [th("Rule"), th("Count", "number"), td("")], rules.map(rule)) : none());
   byId("recent").replaceChildren(recent.length > 0 ? table("Latest refusals", [th("Time"), th("Learner"), th("Rule"), th("Text")], recent.slice(0, maxRecent).map(entry)) : none());
 }

@@ -40,7 +40,7 @@ class Playground {
       const result = await this.call("POST", "execute", { query });
       byId("results").replaceChildren(...resultsOf(result));
       const ran = counted(result.results.length, "statement");
-      say(result.success ? `Ran ${ran} in ${Math.ceil(result.execution_time_ms)} ms.` : `Stopped at statement ${result.results.length + 1}.`);
+      say(result.success ? `Ran ${ran} in ${Math.ceil(result.execution_time_ms)} ms.` : result.results.length > 0 ? `Stopped after ${ran}.` : "Stopped.");
     } catch (error) {
       say("");
       throw error;
