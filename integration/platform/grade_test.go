@@ -112,7 +112,7 @@ func TestAWrongAnswerGetsAShortAccount(t *testing.T) {
 	r := api.GradeRequest{Engine: "sqlite", Dataset: "library", Solution: "SELECT id, title FROM books WHERE id < 3", Answer: "SELECT id, title FROM books WHERE id > 1"}
 	harness.Contains(t, toJSON(t, graded(t, r)), "The answer lacks 1 row and has 13 rows that it should not.",
 		`"missing":{"count":1,"rows":[[1,"Pride and Prejudice"]]}`, `"extra":{"count":13,"rows":[[3,"Jane Eyre"],`)
-	r.Answer = "SELECT id, hex(zeroblob(100000)) FROM books"
+	r.Answer = "SELECT id, hex(zeroblob(10000)) FROM books"
 	if verdict := graded(t, r); len(verdict.Extra.Rows) != 5 || len(toJSON(t, verdict)) > 2000 {
 		t.Errorf("the account is not short: %.3000s", toJSON(t, verdict))
 	}
@@ -160,6 +160,11 @@ func TestOnlyWholeResultsAreCompared(t *testing.T) {
 	}
 	r.Answer = numbers + " WHERE n <> 4999"
 	harness.Contains(t, toJSON(t, graded(t, r)), `"missing":{"count":1,"rows":[[4999]]}`)
+
+	r.Answer = "SELECT repeat('x', 1000) FROM generate_series(1, 5000)"
+	harness.Contains(t, toJSON(t, graded(t, r)), `"correct":false`, `"code":"limit"`)
+	r.Solution = r.Answer
+	harness.Contains(t, toJSON(t, graded(t, r)), `"correct":true`)
 
 	r.Solution, r.Answer = "SELECT 1 FROM generate_series(1, 100000)", tooMany
 	harness.Contains(t, toJSON(t, graded(t, r)), `"correct":false`, `"code":"limit"`)

@@ -11,29 +11,18 @@ import (
 )
 
 const (
-	// MaxObjects is the most tables, collections or keys whose data is compared.
-	MaxObjects = 2000
+	// maxObjects is the most tables, collections or keys whose data is compared.
+	maxObjects = 2000
 	// clockSkew is how far a server's clock may be from the gate's.
 	clockSkew = time.Minute
 )
 
-// A reader reads one copy's objects, within one budget for them all.
-type reader struct {
-	db     Database
-	budget query.Budget
-	mask   mask
-}
-
-// read returns an outcome whose result is truncated once the budget is spent.
-func (r *reader) read(ctx context.Context, object query.Object) (table, outcome, error) {
-	o, err := runOn(ctx, r.db, object.Query, r.budget)
-	if err != nil || o.err != nil || o.last.Truncated {
-		return table{}, o, err
-	}
-	contents, err := tableOf(o.last, r.mask)
-	r.budget.Rows -= len(contents.rows)
-	r.budget.Bytes -= contents.bytes
-	return contents, o, err
+// A comparison goes through two copies' objects, within one budget for all of the solution's.
+type comparison struct {
+	*trial
+	solution, answer Database
+	budget           query.Budget
+	leaveOut         mask
 }
 
 func (t *trial) compareData(ctx context.Context, solution, answer Database) (*Verdict, error) {
@@ -41,8 +30,8 @@ func (t *trial) compareData(ctx context.Context, solution, answer Database) (*Ve
 	if err != nil {
 		return nil, err
 	}
-	if !whole || len(want) > MaxObjects {
-		return nil, t.faultf("the solution leaves more than %d objects, too many to compare; name some in objects", MaxObjects)
+	if !whole || len(want) > maxObjects {
+		return nil, t.faultf("the solution leaves more than %d objects, too many to compare; name some in objects", maxObjects)
 	}
 	got, whole, err := t.objects(ctx, answer)
 	if err != nil {
@@ -58,10 +47,9 @@ func (t *trial) compareData(ctx context.Context, solution, answer Database) (*Ve
 		return verdict, nil
 	}
 
-	leaveOut := mask{t.IgnoreColumns, t.started.Add(-clockSkew), time.Now().Add(clockSkew)}
-	expected, actual := &reader{solution, fullBudget(), leaveOut}, &reader{answer, fullBudget(), leaveOut}
+	c := comparison{t, solution, answer, fullBudget(), mask{t.IgnoreColumns, t.started.Add(-clockSkew), time.Now().Add(clockSkew)}}
 	for i := range want {
-		verdict, err := t.compareObject(ctx, expected, actual, want[i], got[i])
+		verdict, err := c.compareObject(ctx, want[i], got[i])
 		if verdict != nil {
 			verdict.Object = want[i].Name
 		}
@@ -74,7 +62,7 @@ func (t *trial) compareData(ctx context.Context, solution, answer Database) (*Ve
 
 // objects lists what is compared of a copy, by name.
 func (t *trial) objects(ctx context.Context, db Database) (objects []query.Object, whole bool, err error) {
-	schema, err := db.Schema(ctx, MaxRows)
+	schema, err := db.Schema(ctx, maxRows)
 	objects = slices.DeleteFunc(schema.Objects, func(o query.Object) bool { return len(t.Objects) > 0 && !slices.Contains(t.Objects, o.Name) })
 	slices.SortFunc(objects, func(a, b query.Object) int { return strings.Compare(a.Name, b.Name) })
 	return objects, !schema.Truncated, err
@@ -128,29 +116,38 @@ func compareNames(want, got []query.Object) *Verdict {
 
 func titled(o query.Object) string { return fmt.Sprintf("%s %.200q", o.Kind, o.Name) }
 
-func (t *trial) compareObject(ctx context.Context, solution, answer *reader, want, got query.Object) (*Verdict, error) {
-	expected, o, err := solution.read(ctx, want)
+func (c *comparison) compareObject(ctx context.Context, want, got query.Object) (*Verdict, error) {
+	solution, err := runOn(ctx, c.solution, want.Query, c.budget)
 	switch {
 	case err != nil:
 		return nil, err
-	case o.err != nil && want.Kind == "view" && o.err.Code == query.Database:
+	case solution.err != nil && want.Kind == "view" && solution.err.Code == query.Database:
 		// MariaDB and SQLite let a solution drop what a view reads.
 		return nil, nil
-	case o.err != nil:
-		return nil, t.solutionFailed("reading what the solution leaves", o.err)
-	case o.last.Truncated:
-		return nil, t.tooLarge("the data that the solution leaves, of which objects can name a part,")
+	case solution.err != nil:
+		return nil, c.solutionFailed("reading what the solution leaves", solution.err)
+	case solution.last.Truncated:
+		return nil, c.tooLarge("the data that the solution leaves, of which objects can name a part,")
 	}
-	actual, o, err := answer.read(ctx, got)
+	answer, err := runOn(ctx, c.answer, got.Query, budgetBeside(solution.last))
 	switch {
 	case err != nil:
 		return nil, err
-	case o.err != nil:
-		return failed(o.err), nil
-	case o.last.Truncated:
+	case answer.err != nil:
+		return failed(answer.err), nil
+	case answer.last.Truncated:
 		return answerTooLarge(), nil
 	}
+	expected, actual, err := tablesOf(solution.last, answer.last, c.leaveOut)
+	if err != nil {
+		return nil, err
+	}
+	c.budget.Rows -= len(expected.rows)
+	c.budget.Bytes -= expected.bytes
+	return c.compareContents(want, got, expected, actual)
+}
 
+func (t *trial) compareContents(want, got query.Object, expected, actual table) (*Verdict, error) {
 	subject := "The " + titled(want)
 	columns, sameNames := byName(expected.columns, actual.columns)
 	if !sameNames || !t.AnyColumnOrder && !slices.IsSorted(columns) {

@@ -13,11 +13,25 @@ import (
 
 // The most that is compared of one result, or of all the data that a query leaves.
 const (
-	MaxRows  = 100_000
-	MaxBytes = 16 << 20
+	maxRows  = 100_000
+	maxBytes = 16 << 20
 )
 
-func fullBudget() query.Budget { return query.Budget{Rows: MaxRows, Bytes: MaxBytes} }
+func fullBudget() query.Budget { return query.Budget{Rows: maxRows, Bytes: maxBytes} }
+
+// budgetBeside is what an answer may give in place of the solution's result. A cell
+// takes many times its size on the wire, so a learner must not have the full budget
+// to fill with NULLs.
+func budgetBeside(solution query.Statement) query.Budget {
+	const spare, factor, perCell = 2 << 20, 4, 8
+	size := int64(len(solution.Value))
+	for _, cells := range solution.Rows {
+		for _, cell := range cells {
+			size += perCell + int64(len(cell.Data))
+		}
+	}
+	return query.Budget{Rows: maxRows, Bytes: min(maxBytes, spare+factor*size)}
+}
 
 // An Engine makes copies of datasets and reads queries.
 type Engine interface {
@@ -147,7 +161,7 @@ type outcome struct {
 func (t *trial) run(ctx context.Context) (*Verdict, error) {
 	automatic := t.Compare == "" || t.Compare == "auto"
 	compareData := t.Compare == "data" || t.Compare == "both" || automatic && t.engine.Writes(t.Solution)
-	solution, release, err := t.attempt(ctx, t.Solution, compareData)
+	solution, release, err := t.attempt(ctx, t.Solution, compareData, fullBudget())
 	if err != nil {
 		return nil, err
 	}
@@ -166,7 +180,11 @@ func (t *trial) run(ctx context.Context) (*Verdict, error) {
 		return nil, t.tooLarge("the solution's result")
 	}
 
-	answer, release, err := t.attempt(ctx, t.Answer, compareData)
+	budget := budgetBeside(solution.last)
+	if t.IgnoreDuplicates {
+		budget = fullBudget()
+	}
+	answer, release, err := t.attempt(ctx, t.Answer, compareData, budget)
 	if err != nil {
 		return nil, err
 	}
@@ -188,12 +206,12 @@ func (t *trial) run(ctx context.Context) (*Verdict, error) {
 	return nil, nil
 }
 
-func (t *trial) attempt(ctx context.Context, text string, lasting bool) (outcome, func(), error) {
+func (t *trial) attempt(ctx context.Context, text string, lasting bool, budget query.Budget) (outcome, func(), error) {
 	db, release, err := t.engine.Copy(ctx, t.dataset.Name, lasting)
 	if err != nil {
 		return outcome{}, nil, err
 	}
-	o, err := runOn(ctx, db, text, fullBudget())
+	o, err := runOn(ctx, db, text, budget)
 	if err != nil {
 		release()
 	}
@@ -230,9 +248,9 @@ func (t *trial) solutionFailed(what string, err *query.Error) error {
 }
 
 func (t *trial) tooLarge(what string) error {
-	return t.faultf("%s is too large to compare whole; the limit is %d rows and %d bytes", what, MaxRows, MaxBytes)
+	return t.faultf("%s is too large to compare whole; the limit is %d rows and %d bytes", what, maxRows, maxBytes)
 }
 
 func answerTooLarge() *Verdict {
-	return failed(&query.Error{Code: query.Limit, Message: fmt.Sprintf("It gives more than can be compared, which is %d rows and %d bytes.", MaxRows, MaxBytes)})
+	return failed(&query.Error{Code: query.Limit, Message: "It gives too much to compare, and more than it should."})
 }

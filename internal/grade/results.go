@@ -16,11 +16,7 @@ func (t *trial) compareResults(ctx context.Context, solution outcome, answer que
 	case !yields(answer):
 		return wrong(WrongRows, "The answer gives no result."), nil
 	}
-	expected, err := tableOf(solution.last, mask{})
-	if err != nil {
-		return nil, err
-	}
-	actual, err := tableOf(answer, mask{})
+	expected, actual, err := tablesOf(solution.last, answer, mask{})
 	if err != nil {
 		return nil, err
 	}

@@ -109,6 +109,13 @@ func tableOf(s query.Statement, leaveOut mask) (table, error) {
 	return t, nil
 }
 
+func tablesOf(solution, answer query.Statement, leaveOut mask) (expected, actual table, err error) {
+	if expected, err = tableOf(solution, leaveOut); err == nil {
+		actual, err = tableOf(answer, leaveOut)
+	}
+	return expected, actual, err
+}
+
 // project returns the table with the given columns, in that order.
 func (t table) project(columns []int) table {
 	out := table{columns: pick(t.columns, columns), rows: make([]row, len(t.rows)), bytes: t.bytes}

@@ -116,7 +116,7 @@ func (t *trial) rerun(ctx context.Context, solution outcome, text string) (outco
 	if !t.engine.Writes(t.Solution) {
 		return runOn(ctx, solution.db, text, fullBudget())
 	}
-	o, release, err := t.attempt(ctx, text, false)
+	o, release, err := t.attempt(ctx, text, false, fullBudget())
 	if err == nil {
 		release()
 	}
