@@ -49,7 +49,7 @@ func readScalar(in *wire.Reader, h redistext.Header, budget *query.Budget) (v re
 		return v, true, err
 	}
 	v.Text = string(start)
-	for cut := 0; cut < min(utf8.UTFMax, len(start)); cut++ { // Half a character would turn text into bytes.
+	for cut := range min(utf8.UTFMax, len(start)) { // Half a character would turn text into bytes.
 		if whole := v.Text[:len(start)-cut]; utf8.ValidString(whole) {
 			v.Text = whole
 			break

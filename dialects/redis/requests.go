@@ -18,6 +18,8 @@ const (
 	errInTransaction redistext.ServerError = "ERR Command not allowed inside a transaction"
 
 	maxSubscriptions = 1024
+	// The server compares each key of a WATCH with all that are watched already.
+	maxWatched = 1024
 )
 
 var errQuit = errors.New("the client has quit")
@@ -28,6 +30,7 @@ type requests struct {
 	// transaction is nil outside MULTI.
 	transaction   *transaction
 	hasSubscribed bool
+	watched       int // keys, at most
 	// load is the weight of what was sent since the server was last seen to have caught up.
 	load    int64
 	scratch []byte
@@ -116,7 +119,7 @@ func (r *requests) handle(ctx context.Context, c redistext.Command, raw []byte) 
 		return r.forward(ctx, c, name, raw, verdict.Grows)
 	case r.transaction != nil && (string(name) == "EXEC" || string(name) == "DISCARD"):
 		// The client takes the transaction to be over, so it must be.
-		r.transaction = nil
+		r.transaction, r.watched = nil, 0
 		r.send([]byte(discard), expectation{treatment: closing, text: errorReply(denial)}, false)
 	default:
 		r.refuse(denial)
@@ -128,12 +131,33 @@ func (r *requests) forward(ctx context.Context, c redistext.Command, name, raw [
 	var e expectation
 	switch string(name) {
 	case "MULTI":
-		return r.multi(c, raw)
+		opens, err := r.takesEffect(c)
+		if err != nil {
+			return err
+		}
+		if e.treatment = opening; opens {
+			r.transaction = &transaction{}
+		}
+	case "WATCH":
+		if r.watched+len(c)-1 > maxWatched {
+			r.refuse(r.Exceeded(proxy.TooLarge, "watched_keys",
+				fmt.Sprintf("The connection would pass its limit of %d watched keys", maxWatched), "UNWATCH first."))
+			return nil
+		}
+		r.watched += len(c) - 1
+	case "UNWATCH":
+		unwatches, err := r.takesEffect(c)
+		if err != nil {
+			return err
+		}
+		if unwatches {
+			r.watched = 0
+		}
 	case "EXEC", "DISCARD":
 		// With a stray argument, EXEC still ends the transaction and DISCARD does not.
-		if len(c) == 1 || string(name) == "EXEC" {
-			grows = r.transaction != nil && r.transaction.grows
-			r.transaction, e.treatment = nil, closing
+		if r.transaction != nil && (len(c) == 1 || string(name) == "EXEC") {
+			grows = r.transaction.grows
+			r.transaction, r.watched, e.treatment = nil, 0, closing
 		}
 	case "SUBSCRIBE", "UNSUBSCRIBE":
 		return r.subscribe(c, string(name) == "SUBSCRIBE")
@@ -175,19 +199,17 @@ func (r *requests) drain() error {
 	return r.pipeline.wait()
 }
 
-func (r *requests) multi(c redistext.Command, raw []byte) error {
-	opens := len(c) == 1 && r.transaction == nil
-	if opens && r.hasSubscribed { // A RESP2 subscriber cannot open a transaction.
-		if err := r.drain(); err != nil {
-			return err
-		}
-		opens = r.pipeline.subscribed.Load() == 0 || r.pipeline.resp3.Load()
+// takesEffect reports whether the server will run, now, a command that has no arguments.
+// A transaction would queue or reject it, and a RESP2 subscriber can do little but listen.
+func (r *requests) takesEffect(c redistext.Command) (bool, error) {
+	if len(c) > 1 || r.transaction != nil {
+		return false, nil
 	}
-	if opens {
-		r.transaction = &transaction{}
+	if !r.hasSubscribed {
+		return true, nil
 	}
-	r.send(raw, expectation{treatment: opening}, false)
-	return nil
+	err := r.drain()
+	return r.pipeline.subscribed.Load() == 0 || r.pipeline.resp3.Load(), err
 }
 
 // hello is refused in a transaction, where it would change the protocol halfway through EXEC's reply.

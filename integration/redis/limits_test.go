@@ -52,6 +52,11 @@ func TestCostlyArgumentsNeverReachTheServer(t *testing.T) {
 	c.expect("SADD s a", ":1", "SRANDMEMBER s -100000", shared, "SETRANGE k 20000000 x", shared,
 		"KEYS *a*a*a*a*a*a*a*a*a*b", shared, "SORT s GET v* STORE out", shared, "DBSIZE", ":1",
 		"SUBSCRIBE"+strings.Repeat(" c", 1025), "-ERR The connection would pass its limit of 1024 channels…")
+	watch := "WATCH" + strings.Repeat(" k", 1000)
+	const tooMany = "-ERR The connection would pass its limit of 1024 watched keys…"
+	c.expect(watch, "+OK", "UNWATCH", "+OK", watch, "+OK", "MULTI", "+OK", "EXEC", "*[]", watch, "+OK",
+		"EXEC", "-ERR EXEC without MULTI", watch, tooMany,
+		"SUBSCRIBE c", "*…", "UNWATCH", "-ERR Can't execute…", "UNSUBSCRIBE", "*…", watch, tooMany)
 }
 
 func storage(t *testing.T, sb harness.Sandbox) int64 {

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"net"
 	"os"
+	"os/exec"
 	"strconv"
 	"strings"
 	"syscall"
@@ -17,8 +18,8 @@ import (
 // TestRedis8 runs this package's other tests again, on the newer server.
 func TestRedis8(t *testing.T) {
 	t.Parallel()
-	cmd := harness.Command(t, os.Args[0], "-test.skip=^TestRedis8$")
-	cmd.Env = append(cmd.Env, "SQLGATE_REDIS_SERVER_BIN="+harness.Program(t, "redis-server-8"))
+	cmd := exec.CommandContext(t.Context(), os.Args[0], "-test.skip=^TestRedis8$")
+	cmd.Env = append(os.Environ(), "SQLGATE_REDIS_SERVER_BIN="+harness.Program(t, "redis-server-8"))
 	if output, err := cmd.CombinedOutput(); err != nil {
 		t.Errorf("%v\n%s", err, output)
 	}
