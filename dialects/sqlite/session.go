@@ -29,6 +29,10 @@ func perform[T any](ctx context.Context, in *instance, session *proxy.Session, d
 	statement, cancel := context.WithCancel(request)
 	defer cancel()
 	session.Attach(backend{cancel, kill})
+	// The gate may have ended the session before there was a backend to tell.
+	if session.Stopped() != nil {
+		kill()
+	}
 
 	var none, result T
 	release, denial := in.awaitWorker(request, session)

@@ -88,13 +88,13 @@ func (l learner) expect(text, want string) {
 	}
 }
 
-func (l learner) fail(text string, code query.Code) *query.Error {
+func (l learner) fail(text string, code query.Code) query.Error {
 	l.Helper()
 	r := l.try(text)
 	if r.Success || r.Error.Code != code || r.Error.Message == "" {
 		l.Fatalf("%.100s: got %#v, want code %s", text, r.Error, code)
 	}
-	return r.Error
+	return *r.Error
 }
 
 func (l learner) schema() (schema query.Schema) {

@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"runtime"
+	"strings"
 	"sync"
 	"syscall"
 	"testing"
@@ -107,6 +108,20 @@ func TestFullWorkersAnswerBusyAndAreFreedWhenClientsLeave(t *testing.T) {
 	running.Wait()
 	if result, err := runOn(t.Context(), instance, waiting, "SELECT 1"); err != nil || result.Err != nil {
 		t.Error(err, result.Err)
+	}
+}
+
+func TestDeletingASandboxEndsItsRequest(t *testing.T) {
+	sb := newSandbox(t, "extended")
+	ended := make(chan query.Result)
+	go func() {
+		result, _ := runOn(t.Context(), gate.Served["sqlite"].Instance, sb, endless+"SELECT count(*) FROM n")
+		ended <- result
+	}()
+	harness.Eventually(t, "the request has a session", func() bool { return gate.Proxy.Connected()[sb.ID] != "" })
+	gate.Do(t, "DELETE", "/v1/sandboxes/"+sb.ID, nil, nil)
+	if err := (<-ended).Err; err == nil || !strings.Contains(err.Message, "deleted") {
+		t.Errorf("got %v", err)
 	}
 }
 

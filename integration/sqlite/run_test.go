@@ -1,6 +1,7 @@
 package sqlite_test
 
 import (
+	"fmt"
 	"os"
 	"path/filepath"
 	"strings"
@@ -133,4 +134,29 @@ func TestTiesAreBrokenBothWays(t *testing.T) {
 	order := sqlite.Engine().Order("SELECT id, price FROM books WHERE price < 8 UNION SELECT 0, 7 ORDER BY price LIMIT 2", 2)
 	expectRows(t, sb, order.Ascending, "[[15,6.4],[0,7],[5,7],[6,7]]")
 	expectRows(t, sb, order.Descending, "[[15,6.4],[6,7],[5,7],[0,7]]")
+}
+
+// SQLite recurses on the gate's own stack, so depth must end in an error and not in a crash.
+func TestDeepStatementsFailCleanly(t *testing.T) {
+	const depth = 100_000
+	sb := newSandbox(t, "extended")
+	var chain strings.Builder
+	for i := range depth / 10 {
+		fmt.Fprintf(&chain, ", c%d AS (SELECT * FROM c%d)", i+1, i)
+	}
+	for _, text := range []string{
+		"SELECT " + strings.Repeat("(", depth) + "1" + strings.Repeat(")", depth),
+		"SELECT 1" + strings.Repeat(" + 1", depth),
+		"SELECT 1" + strings.Repeat(" UNION SELECT 1", depth),
+		"SELECT 1" + strings.Repeat(" COLLATE BINARY", 2*depth) + " FROM missing",
+		"SELECT * FROM " + strings.Repeat("(SELECT * FROM ", depth) + "sqlite_master" + strings.Repeat(")", depth),
+		fmt.Sprintf("WITH c0 AS (SELECT 1)%s SELECT * FROM c%d", &chain, depth/10),
+		"SELECT json('" + strings.Repeat("[", depth) + strings.Repeat("]", depth) + "')",
+		"PRAGMA recursive_triggers = ON; CREATE TABLE t (a); CREATE TRIGGER again AFTER INSERT ON t BEGIN INSERT INTO t VALUES (1); END; INSERT INTO t VALUES (1)",
+	} {
+		if result := gate.Run(t, sb, text); result.Err == nil || result.Err.Code == query.Timeout {
+			t.Errorf("%.60s: got %v", text, result.Err)
+		}
+	}
+	expectRows(t, sb, "SELECT count(*) FROM t", "[[0]]")
 }

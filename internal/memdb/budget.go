@@ -10,8 +10,8 @@ import (
 // a file or of a deserialized image, never join the cache that connections share.
 // Each block follows a word that holds its size.
 
-// largeBlock is the size from which a stopped statement gets no more memory.
-// Copying large values is slow, and SQLite asks for progress only in loops.
+// SQLite asks about progress only in a program's loops, so refusing memory is
+// what stops its parser, and a run of steps that copy values of largeBlock or more.
 const largeBlock = 256 << 10
 
 // charge reports whether db, which is nil for others' connections, may have n more bytes.
@@ -19,8 +19,10 @@ func (db *DB) charge(n int32) bool {
 	if db == nil {
 		return true
 	}
-	if n > 0 && db.running && (db.used+int64(n) > db.limits.Memory || n >= largeBlock && db.stopped()) {
-		return false
+	if n > 0 && db.running {
+		if db.used+int64(n) > db.limits.Memory || (!db.stepping || n >= largeBlock) && db.stopped() {
+			return false
+		}
 	}
 	db.used += int64(n)
 	return true

@@ -191,6 +191,24 @@ func TestStopsWhenTheContextEnds(t *testing.T) {
 	expect(t, db, "SELECT count(*) FROM t", "0")
 }
 
+// Parsing a WITH clause takes time that grows with the square of its length.
+func TestStopsWhileCompiling(t *testing.T) {
+	db, err := memdb.Open(memdb.Limits{Memory: 1 << 30, Storage: memory}, nil)
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer db.Close()
+	var text strings.Builder
+	for i := range 300_000 {
+		fmt.Fprintf(&text, `"c%d"AS(VALUES(1)),`, i)
+	}
+	ctx, cancel := context.WithTimeout(t.Context(), 100*time.Millisecond)
+	defer cancel()
+	if _, err := db.Prepare(ctx, "WITH"+text.String()+"last AS (SELECT 1) SELECT 1"); !errors.Is(err, context.DeadlineExceeded) {
+		t.Errorf("got %v", err)
+	}
+}
+
 func TestSlowCallsAreRefused(t *testing.T) {
 	db := open(t, nil, "CREATE TABLE t AS SELECT hex(zeroblob(400000)) AS long, hex(zeroblob(20000)) || 'x' AS short")
 	for _, call := range []string{

@@ -23,6 +23,9 @@ const (
 	maxStatement = 64 << 20
 )
 
+// ErrTooLong is the one error of Read's own.
+var ErrTooLong = fmt.Errorf("a statement is longer than %d MiB; is a quote left open?", maxStatement>>20)
+
 // Split returns the statements of text. Empty ones are left out.
 func Split(text string) iter.Seq[Statement] {
 	return func(yield func(Statement) bool) {
@@ -39,7 +42,7 @@ func Read(r io.Reader) iter.Seq2[Statement, error] {
 		s := script{line: 1}
 		for atEnd := false; !atEnd; {
 			if len(s.pending) >= maxStatement {
-				yield(Statement{Line: s.line}, fmt.Errorf("a statement is longer than %d MiB; is a quote left open?", maxStatement>>20))
+				yield(Statement{Line: s.line}, ErrTooLong)
 				return
 			}
 			// An unfinished statement is scanned again, so the text doubles to keep that linear.

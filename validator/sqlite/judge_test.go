@@ -79,6 +79,25 @@ func TestCheck(t *testing.T) {
 	}
 }
 
+func TestCheckDoesNotCallAFlawedStatementAllowed(t *testing.T) {
+	for script, want := range map[string]string{
+		"SELECT 'it''s;\nATTACH other AS other;":                                   "the quote ' is never closed",
+		"SELECT [a;\nATTACH other AS other;":                                       "the quote [ is never closed",
+		"CREATE TRIGGER t AFTER INSERT ON a BEGIN SELECT 1;\nATTACH 'a' AS other;": "no END",
+		"ATTACH\u00a0DATABASE 'a' AS other;":                                       "no-break space",
+		"\x1b[32mATTACH 'a' AS other;":                                             "control character",
+		"CREATE TRIGGER t AFTER INSERT ON a BEGIN SELECT '\u00a0', [a]; END;":      "<nil>",
+	} {
+		var got []string
+		for f := range sqlite.Check(strings.NewReader(script), casefile.Policy(t, sqlite.Table(), validator.Default)) {
+			got = append(got, fmt.Sprint(f.Unreadable))
+		}
+		if len(got) != 1 || !strings.Contains(got[0], want) {
+			t.Errorf("%q: got %q, want %q", script, got, want)
+		}
+	}
+}
+
 func FuzzJudge(f *testing.F) {
 	for _, c := range casefile.Read(f, "testdata/*.txt") {
 		f.Add(c.Statement)
