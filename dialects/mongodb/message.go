@@ -26,7 +26,7 @@ func peekRequest(in *wire.Reader, limit int) (r request, size int, broken *failu
 		return r, 0, nil, err
 	}
 	h := mongowire.ReadHeader(head)
-	r = request{id: h.ID, legacy: h.OpCode == wiremessage.OpQuery}
+	r = request{id: h.ID, legacy: h.OpCode == wiremessage.OpQuery} //nolint:staticcheck // Drivers still open with it.
 	switch {
 	case h.Length < mongowire.SectionsAt || h.Length > limit:
 		return r, 0, fail(protocolError, fmt.Sprintf("A message of %d bytes is outside the limits of %d to %d.", h.Length, mongowire.SectionsAt, limit)), nil

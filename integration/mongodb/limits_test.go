@@ -11,6 +11,7 @@ import (
 	"go.mongodb.org/mongo-driver/v2/x/mongo/driver/wiremessage"
 
 	"github.com/sqlgate/sqlgate/integration/harness"
+	"github.com/sqlgate/sqlgate/internal/audit"
 )
 
 // endless is an expression of 10^10 steps, on a document whose n is 100000.
@@ -34,15 +35,27 @@ func onServer(t *testing.T, root *mongo.Client, sb harness.Sandbox, fields strin
 func TestTimeLimit(t *testing.T) {
 	sb := newSandbox(t, "hasty")
 	wantOK(t, dial(t, "unix", socketOf(gate)).login(sb.Database.Name, sb.Database.Password).ask(seed))
-	r := rawLearner(t, sb)
 	for _, fields := range []string{endlessRead, endlessWrite} {
-		reply := r.ask(fields)
-		harness.Contains(t, reply.String(), "time limit of 500ms", "MaxTimeMSExpired")
+		// A server that is slow to stop the command costs the connection, so try again then.
+		harness.Eventually(t, "a connection outlives a stopped command", func() bool {
+			r := rawLearner(t, sb)
+			defer r.Close()
+			harness.Contains(t, r.ask(fields).String(), "time limit of 500ms", "MaxTimeMSExpired")
+			_, writeErr := r.Write(r.frame(wiremessage.OpMsg, 0, r.body(`"ping": 1`)))
+			_, readErr := r.Read(make([]byte, 1))
+			return writeErr == nil && readErr == nil
+		})
 	}
+
 	// Nobody waits for an unacknowledged write, and it is stopped all the same.
+	timeouts := func() int {
+		return len(slices.DeleteFunc(gate.AuditLog(t), func(e audit.Entry) bool { return e.Sandbox != sb.ID || e.Rule != "statement_timeout" }))
+	}
+	r, root, before := rawLearner(t, sb), admin(t), timeouts()
 	r.send(wiremessage.MoreToCome, r.body(endlessWrite+`, "writeConcern": {"w": 0}`))
-	if doc := r.ask(`"find": "c"`).Lookup("cursor", "firstBatch", "0"); doc.IsZero() || !doc.Document().Lookup("x").IsZero() {
-		t.Errorf("got %s", doc)
+	harness.Eventually(t, "the write is stopped", func() bool { return timeouts() > before && onServer(t, root, sb, `"op": "update"`) == 0 })
+	if doc := mustCommand(t, root.Database(sb.Login.Name), `{"find": "c"}`).Lookup("cursor", "firstBatch", "0"); !doc.Document().Lookup("x").IsZero() {
+		t.Errorf("the rest of a stopped batch ran: %s", doc)
 	}
 }
 
@@ -82,11 +95,12 @@ func TestStorageLimit(t *testing.T) {
 }
 
 func TestARunningWriteIsStoppedAtTheStorageLimit(t *testing.T) {
-	r := rawLearner(t, newSandbox(t, "small"))
-	wantOK(t, r.ask(seed))
 	const spread = `{"$set": {"i": {"$range": [0, "$n"]}}}, {"$unwind": "$i"}, `
+	pipeline := spread + spread + `{"$project": {"_id": 0, "text": "` + strings.Repeat("x", 10_000) + `"}}, `
 	for _, sink := range []string{`{"$out": "big"}`, `{"$merge": "big"}`} {
-		harness.Contains(t, errmsg(r.ask(`"aggregate": "c", "cursor": {}, "pipeline": [`+spread+spread+`{"$unset": "_id"}, `+sink+`]`)), "storage limit")
+		r := rawLearner(t, newSandbox(t, "small"))
+		wantOK(t, r.ask(seed))
+		harness.Contains(t, errmsg(r.ask(`"aggregate": "c", "cursor": {}, "pipeline": [`+pipeline+sink+`]`)), "storage limit")
 	}
 }
 

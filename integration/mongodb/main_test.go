@@ -30,6 +30,8 @@ const (
 const configuration = `
 demo: false
 pool_size: 0
+login_timeout: 1m
+statement_timeout: 1m
 profiles:
   hasty: {statement_timeout: 500ms}
   patient: {statement_timeout: 10m}

@@ -94,7 +94,7 @@ func TestHandshake(t *testing.T) {
 	sb := newSandbox(t, "")
 	r := dial(t, "tcp", sb.Address)
 	legacy := func(json string) bson.Raw {
-		r.write(r.frame(wiremessage.OpQuery, 0, []byte("admin.$cmd\x00\x00\x00\x00\x00\xff\xff\xff\xff"), document(json)))
+		r.write(r.frame(wiremessage.OpQuery, 0, []byte("admin.$cmd\x00\x00\x00\x00\x00\xff\xff\xff\xff"), document(json))) //nolint:staticcheck // Drivers still open with it.
 		return r.receive(r.lastID, wiremessage.OpReply)
 	}
 	const metadata = `"client": {"driver": {"name": "d", "version": "1"}, "os": {"type": "Linux"}}`

@@ -110,7 +110,11 @@ func (o object) get(key string) bsoncore.Value {
 }
 
 func (o object) value() bsoncore.Value {
-	start, dst := bsoncore.AppendDocumentStart(nil)
+	size := 5
+	for _, f := range o {
+		size += 2 + len(f.key) + len(f.value.Data)
+	}
+	start, dst := bsoncore.AppendDocumentStart(make([]byte, 0, size))
 	for _, f := range o {
 		dst = bsoncore.AppendValueElement(dst, f.key, f.value)
 	}
@@ -132,8 +136,12 @@ func array(items ...bsoncore.Value) bsoncore.Value {
 	return bsoncore.Value{Type: bsoncore.TypeArray, Data: o.value().Data}
 }
 
+// maxItems is the most documents that one write can have.
+const maxItems = 100_000
+
+// items stops at one more than maxItems, which no command can take.
 func items(list bsoncore.Value) (values []bsoncore.Value) {
-	for s := mongowire.Scan(list.Data); s.Next(); {
+	for s := mongowire.Scan(list.Data); len(values) <= maxItems && s.Next(); {
 		values = append(values, s.Value())
 	}
 	return values

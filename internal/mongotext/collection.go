@@ -150,11 +150,11 @@ func (p *parser) createIndexes(collection bsoncore.Value, m method) object {
 	} else {
 		patterns = append(patterns, p.required(m, 0, bsoncore.TypeEmbeddedDocument))
 	}
-	if len(patterns) > maxIndexes {
-		p.fail("a collection cannot have more than %d indexes", maxIndexes)
+	options := p.options(m, 1)
+	if len(patterns) > maxIndexes || len(options.Data) > maxStatement/maxIndexes {
+		p.fail("%s() takes at most %d indexes, and %d KiB of options", m.name, maxIndexes, maxStatement/maxIndexes>>10)
 		return nil
 	}
-	options := p.options(m, 1)
 	for i, keys := range patterns {
 		index := object{{"key", keys}}.withAll(options)
 		if index.get("name").Type == 0 {

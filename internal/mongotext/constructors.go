@@ -120,7 +120,7 @@ func (a constructorArgs) date() (int64, error) {
 	case len(a) == 0:
 		return time.Now().UnixMilli(), nil
 	case len(a) == 1 && a[0].Type == bsoncore.TypeString:
-		t, err := ParseDate(a[0].StringValue())
+		t, err := parseDate(a[0].StringValue())
 		return t.UnixMilli(), err
 	case len(a) == 1:
 		return a.integer(0, math.MinInt64, math.MaxInt64)
@@ -137,8 +137,8 @@ func (a constructorArgs) date() (int64, error) {
 	return t.UnixMilli() + int64(parts[6]), nil
 }
 
-// ParseDate reads the ISO 8601 forms that ISODate takes. A time with no zone is UTC.
-func ParseDate(text string) (time.Time, error) {
+// parseDate reads the ISO 8601 forms that ISODate takes. A time with no zone is UTC.
+func parseDate(text string) (time.Time, error) {
 	text = strings.Replace(text, " ", "T", 1)
 	for _, layout := range []string{"2006-01-02T15:04:05", "2006-01-02T15:04", "2006-01-02", "20060102T150405", "20060102", "2006-01", "2006"} {
 		for _, zone := range []string{"Z07:00", "Z0700", "Z07", ""} {

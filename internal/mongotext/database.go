@@ -123,5 +123,8 @@ func (p *parser) options(m method, i int) bsoncore.Value {
 
 // filter returns argument i, or {} if it is missing.
 func (p *parser) filter(m method, i int) bsoncore.Value {
-	return object{}.withAll(p.options(m, i)).value()
+	if filter := p.options(m, i); filter.Type != 0 {
+		return filter
+	}
+	return object{}.value()
 }

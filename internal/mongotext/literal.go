@@ -48,6 +48,9 @@ func (p *parser) value(dst []byte) ([]byte, bsoncore.Type) {
 
 func (p *parser) element(dst []byte, key string) []byte {
 	at := len(dst)
+	if at > maxStatement {
+		p.fail("a value is larger than MongoDB's limit of %d MiB", maxStatement>>20)
+	}
 	dst, t := p.value(bsoncore.AppendHeader(dst, 0, key))
 	dst[at] = byte(t)
 	return dst

@@ -131,6 +131,9 @@ func (p *parser) statement() Call {
 	return p.translate(strings.Join(path, "."), methods)
 }
 
+// maxParts bounds a chain, and a call's arguments. It is the most stages that a pipeline can have.
+const maxParts = 1000
+
 // A method is one call in a chain.
 type method struct {
 	name string
@@ -142,6 +145,8 @@ func (p *parser) chain() (path []string, methods []method) {
 	for p.token.is(".") || p.token.is("[") {
 		name := p.member()
 		switch {
+		case len(path)+len(methods) == maxParts:
+			p.fail("a chain is longer than the limit of %d", maxParts)
 		case p.token.is("(") && name == "forEach" && p.peek().is("printjson"):
 			p.advance()
 			p.advance()
@@ -175,7 +180,9 @@ func (p *parser) arguments() (args []bsoncore.Value) {
 	p.list(")", func() {
 		var v bsoncore.Value
 		v.Data, v.Type = p.value(nil)
-		args = append(args, v)
+		if args = append(args, v); len(args) > maxParts {
+			p.fail("a call has more arguments than the limit of %d", maxParts)
+		}
 	})
 	return args
 }

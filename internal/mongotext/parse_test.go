@@ -5,6 +5,7 @@ import (
 	"errors"
 	"io"
 	"slices"
+	"strconv"
 	"strings"
 	"testing"
 	"testing/iotest"
@@ -90,21 +91,24 @@ func TestCommands(t *testing.T) {
 
 func TestErrorsNameTheCause(t *testing.T) {
 	for text, want := range map[string]string{
-		"db.c.find({\na: 1\nb: 2})":               `line 3: expected "," or "}", found "b"`,
-		`db.c.find({a.b: 1})`:                     "needs quotes",
-		`db.c.find({a: Paris})`:                   `"Paris" is not a value`,
-		`db.c.find({a: "x})`:                      "never closed",
-		`db.c.find({a: 1}`:                        "the statement ends",
-		`db.c.find({"a\0": 1})`:                   "NUL",
-		`db.c.find({a: ObjectId("12")})`:          "24 hexadecimal digits",
-		`db.c.find({a: ISODate("01/02/2024")})`:   "not a date",
-		`db.c.find({a: NumberInt(3000000000)})`:   "the type can hold",
-		`db.c.updateOne({}, {a: 1})`:              "needs an operator",
-		`db.c.deleteMany()`:                       "argument 1 of deleteMany() must be a document",
-		`db.c.insertMany([1])`:                    "item 1",
-		`db.c.frobnicate()`:                       "frobnicate() is not a supported method",
-		`for (;;) {}`:                             "only calls on db",
-		"db.c.find(" + strings.Repeat("[", 1<<20): "deeper than the limit of 200",
+		"db.c.find({\na: 1\nb: 2})":                                 `line 3: expected "," or "}", found "b"`,
+		`db.c.find({a.b: 1})`:                                       "needs quotes",
+		`db.c.find({a: Paris})`:                                     `"Paris" is not a value`,
+		`db.c.find({a: "x})`:                                        "never closed",
+		`db.c.find({a: 1}`:                                          "the statement ends",
+		`db.c.find({"a\0": 1})`:                                     "NUL",
+		`db.c.find({a: ObjectId("12")})`:                            "24 hexadecimal digits",
+		`db.c.find({a: ISODate("01/02/2024")})`:                     "not a date",
+		`db.c.find({a: NumberInt(3000000000)})`:                     "the type can hold",
+		`db.c.updateOne({}, {a: 1})`:                                "needs an operator",
+		`db.c.deleteMany()`:                                         "argument 1 of deleteMany() must be a document",
+		`db.c.insertMany([1])`:                                      "item 1",
+		`db.c.frobnicate()`:                                         "frobnicate() is not a supported method",
+		"db.c.find(" + strings.Repeat("1,", 1001) + ")":             "more arguments than the limit",
+		"db.c.find()" + strings.Repeat(".limit(1)", 1001):           "longer than the limit",
+		"db.c.insertMany([" + strings.Repeat("{},", 100_001) + "])": "at most 100000 documents",
+		`for (;;) {}`:                                               "only calls on db",
+		"db.c.find(" + strings.Repeat("[", 1<<20):                   "deeper than the limit of 200",
 	} {
 		if _, err := command(text); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("%.40s: got %v, want %q", text, err, want)
@@ -160,6 +164,22 @@ func TestSplitReportsWhatStopsIt(t *testing.T) {
 		if last == nil || !strings.Contains(last.Error(), want) {
 			t.Errorf("got %v, want %q", last, want)
 		}
+	}
+}
+
+// BenchmarkParse shows that time and memory per byte do not grow with a statement's size.
+func BenchmarkParse(b *testing.B) {
+	for _, n := range []int{10_000, 1_000_000} {
+		text := "db.c.find({a: {$in: [" + strings.Repeat("1,", n) + "]}})"
+		b.Run(strconv.Itoa(n), func(b *testing.B) {
+			b.SetBytes(int64(len(text)))
+			b.ReportAllocs()
+			for b.Loop() {
+				if _, err := command(text); err != nil {
+					b.Fatal(err)
+				}
+			}
+		})
 	}
 }
 

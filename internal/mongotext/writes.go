@@ -16,6 +16,10 @@ func (p *parser) insert(collection bsoncore.Value, m method, types ...bsoncore.T
 	if documents[0].Type == bsoncore.TypeArray {
 		documents = items(documents[0])
 	}
+	if len(documents) > maxItems {
+		p.fail("%s() takes at most %d documents here; split them over several calls", m.name, maxItems)
+		return nil
+	}
 	for i, doc := range documents {
 		if doc.Type != bsoncore.TypeEmbeddedDocument {
 			p.fail("%s() takes documents in { }, and item %d is not one", m.name, i+1)

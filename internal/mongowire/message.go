@@ -1,6 +1,7 @@
 package mongowire
 
 import (
+	"bytes"
 	"encoding/binary"
 	"errors"
 	"fmt"
@@ -73,7 +74,7 @@ func AppendLegacyReply(dst []byte, responseTo int32, body []byte) []byte {
 // Drivers use that form for their first hello, before they know the server's version.
 func ReadLegacyCommand(message []byte) (Command, error) {
 	const skipAndLimit = 8
-	_, rest, ok := wiremessage.ReadQueryFullCollectionName(message[min(SectionsAt, len(message)):])
+	_, rest, ok := bytes.Cut(message[min(SectionsAt, len(message)):], []byte{0}) // the namespace
 	if !ok || len(rest) < skipAndLimit {
 		return Command{}, errors.New("an OP_QUERY is cut short")
 	}
