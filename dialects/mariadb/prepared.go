@@ -26,10 +26,13 @@ func (s *session) prepare(text []byte) error {
 		s.Policy().Hit(&d.Verdict, "mariadb.kill", "a prepared KILL")
 	}
 	// Of a statement that passes, it is each execute that counts against the limits.
+	decide := s.Enforce
 	if d.Refusal != nil {
-		return s.denyPrepare(s.Admit(d.Verdict, text))
+		decide = s.Admit
 	}
-	s.Enforce(d.Verdict, text)
+	if denial := decide(d.Verdict, text); denial != nil {
+		return s.denyPrepare(denial)
+	}
 	if d.End < len(text) {
 		return s.failPrepare(&serverError{codeParse, "42000", "You have an error in your SQL syntax; only one statement can be prepared at a time"})
 	}

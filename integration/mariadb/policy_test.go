@@ -74,6 +74,33 @@ func TestSettingsAreFollowedOrUndone(t *testing.T) {
 	wantError(t, err, 1227, "this character set")
 }
 
+// The gate judges a statement once, so it relies on the server to parse it again as it first did.
+func TestAPreparedStatementKeepsItsMode(t *testing.T) {
+	t.Parallel()
+	c := connect(t, asLearner(newSandbox(t, "")))
+	c.must("CREATE TABLE t AS SELECT 1 AS a")
+	c.must("PREPARE s FROM \"SELECT 'a\\\\', 2 -- '\nFROM t\"")
+	c.must("SET sql_mode = 'NO_BACKSLASH_ESCAPES'")
+	c.must("ALTER TABLE t ADD b INT")
+	c.gives("a', 2 -- ", "EXECUTE s")
+	c.gives("Com_stmt_reprepare,1", "SHOW STATUS LIKE 'Com_stmt_reprepare'")
+}
+
+func TestInformationSchemaNamesNoNeighbour(t *testing.T) {
+	t.Parallel()
+	sb, neighbour := newSandbox(t, ""), newSandbox(t, "")
+	connect(t, asLearner(neighbour)).must("CREATE TABLE t (a INT PRIMARY KEY)")
+	c := connect(t, asAccount(sb))
+	var seen strings.Builder
+	for table := range strings.FieldsSeq(c.must("SHOW TABLES FROM information_schema")) {
+		rows, _ := c.try("SELECT * FROM information_schema." + table) // Some are closed to the account.
+		seen.WriteString(rows)
+	}
+	if all := seen.String(); !strings.Contains(all, sb.Login.Name) || strings.Contains(all, neighbour.Login.Name) {
+		t.Error("want the sandbox's own name, and not the neighbour's")
+	}
+}
+
 func TestLearnersSeeOnlyTheirOwn(t *testing.T) {
 	t.Parallel()
 	a, b := newSandbox(t, ""), newSandbox(t, "")

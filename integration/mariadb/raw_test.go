@@ -8,6 +8,7 @@ import (
 	"encoding/binary"
 	"io"
 	"net"
+	"slices"
 	"testing"
 	"time"
 
@@ -49,7 +50,7 @@ func greet(t *testing.T, c *mysql.Config) *raw {
 	_ = socket.SetDeadline(time.Now().Add(3 * time.Minute))
 	r := &raw{t: t, socket: socket, in: bufio.NewReader(socket)}
 	_, rest, _ := bytes.Cut(r.read()[1:], []byte{0})
-	r.id, r.salt = binary.LittleEndian.Uint32(rest), append(rest[4:12:12], rest[31:43]...)
+	r.id, r.salt = binary.LittleEndian.Uint32(rest), slices.Concat(rest[4:12], rest[31:43])
 	return r
 }
 

@@ -57,9 +57,9 @@ func stockServer(t *testing.T, certificate harness.Certificate) *mysql.Config {
 	root.Net, root.Addr, root.User, root.Passwd, root.TLS = "tcp", listener.Addr().String(), "super", "secret", certificate.Client
 	root.Logger = &mysql.NopLogger{}
 
-	shared := []string{"--no-defaults", "--datadir=" + filepath.Join(place.Dir, "data"), "--innodb-log-file-size=8M", "--skip-name-resolve"}
-	check(place.Run(t.Context(), harness.Program(t, "mariadb-install-db"), shared...))
-	args := append(shared, "--bind-address=127.0.0.1", fmt.Sprint("--port=", listener.Addr().(*net.TCPAddr).Port),
+	args := []string{"--no-defaults", "--datadir=" + filepath.Join(place.Dir, "data"), "--innodb-log-file-size=8M", "--skip-name-resolve"}
+	check(place.Run(t.Context(), harness.Program(t, "mariadb-install-db"), args...))
+	args = append(args, "--bind-address=127.0.0.1", fmt.Sprint("--port=", listener.Addr().(*net.TCPAddr).Port),
 		"--socket="+filepath.Join(place.SocketDir, "s"), "--require-secure-transport")
 	for option, path := range map[string]string{
 		"ssl-cert": certificate.CertFile, "ssl-key": certificate.KeyFile,

@@ -98,7 +98,7 @@ func (j *judge) create(l mariatext.Lexer) {
 	c := l.ReadCreate()
 	j.inBody = j.inBody || c.HasBody()
 	var name folded
-	rule := ""
+	var rule string
 	switch string(j.fold(&name, c.Object)) {
 	case "function":
 		rule = "mariadb.create_function"
