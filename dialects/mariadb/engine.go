@@ -58,11 +58,10 @@ func (m *instance) upstream(name string) (*upstream, error) {
 }
 
 func (m *instance) Close() error {
-	var err error
 	for _, u := range m.upstreams {
-		err = errors.Join(err, u.close())
+		u.close()
 	}
-	return err
+	return nil
 }
 
 func connection(login engine.Login) engine.Connection {

@@ -64,7 +64,8 @@ func launchServer(ctx context.Context, place launch.Place, password string) (*ur
 			if err != nil {
 				return err
 			}
-			return errors.Join(u.control.PingContext(ctx), u.close())
+			defer u.close()
+			return u.control.PingContext(ctx)
 		},
 	})
 	return address, process, err

@@ -27,6 +27,8 @@ func Check(r io.Reader, p *validator.Policy) iter.Seq2[validator.Finding, error]
 			case errors.Is(err, mariatext.ErrUnclosed):
 				finding.Unreadable, err = err, nil
 			case err != nil:
+			case st.Command == "" && hasNoBreakSpace(st.Text, script.Mode):
+				finding.Unreadable = errors.New("it holds a no-break space (U+00A0), which the server reads as part of a word; use a plain space")
 			case st.Command == "use":
 				finding.Text = "USE " + st.Text
 				fallthrough
@@ -40,6 +42,17 @@ func Check(r io.Reader, p *validator.Policy) iter.Seq2[validator.Finding, error]
 			}
 		}
 	}
+}
+
+// hasNoBreakSpace finds what text pasted from a web page has between its keywords.
+func hasNoBreakSpace(text string, mode mariatext.Mode) bool {
+	l := mariatext.NewLexer(text, mode)
+	for t := l.Next(); t.Kind != mariatext.End; t = l.Next() {
+		if t.Kind == mariatext.Word && strings.Contains(t.Text, "\u00a0") {
+			return true
+		}
+	}
+	return false
 }
 
 // judgeAll judges the whole of a text with no server to ask. A sql_mode that is

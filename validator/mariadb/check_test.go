@@ -24,6 +24,7 @@ func TestCheckReadsAScriptAsSaved(t *testing.T) {
 		"DELIMITER ;",
 		"SET sql_mode = 'NO_BACKSLASH_ESCAPES';",
 		`SELECT 'C:\', LOAD_FILE('x');`,
+		"SELECT '\u00a0'; DROP\u00a0USER eve;",
 		"SELECT 'oops;",
 	}, "\r\n")
 	var got []string
@@ -37,7 +38,7 @@ func TestCheckReadsAScriptAsSaved(t *testing.T) {
 			got = append(got, fmt.Sprint(f.Line, " ", f.Unreadable == nil))
 		}
 	}
-	want := []string{"2 true", "4 true", "4 mariadb.grant", "7 mariadb.create_trigger", "9 true", "10 mariadb.load_file", "11 false"}
+	want := []string{"2 true", "4 true", "4 mariadb.grant", "7 mariadb.create_trigger", "9 true", "10 mariadb.load_file", "11 true", "11 false", "12 false"}
 	if !slices.Equal(got, want) {
 		t.Errorf("got %q, want %q", got, want)
 	}
