@@ -1,0 +1,61 @@
+package registry_test
+
+import (
+	"cmp"
+	"fmt"
+	"net/http"
+	"os"
+	"strings"
+	"testing"
+
+	"github.com/sqlgate/sqlgate/integration/harness"
+	"github.com/sqlgate/sqlgate/integration/harness/site"
+	"github.com/sqlgate/sqlgate/internal/api"
+	"github.com/sqlgate/sqlgate/internal/engine"
+)
+
+// version1 serves what the first release stored: credentials, data, scripts and a dataset's files and options.
+func version1(t *testing.T, s store) {
+	b := bench{T: t, store: s}
+	dump, err := os.ReadFile("testdata/version1.sql")
+	b.must(err)
+	script := string(dump)
+	if s.url != "" {
+		script = strings.ReplaceAll(script, " X'", ` '\x`)
+	}
+	_, err = s.raw.Exec(script)
+	b.must(err)
+
+	g := harness.Start(t, harness.Options{
+		Engines: []engine.Definition{site.Definition("sqlite")}, Config: fmt.Sprintf("registry: %q", s.url),
+		Dir: cmp.Or(s.dir, t.TempDir()), MasterKey: site.MasterKey,
+	})
+	platform := site.Platform{API: g.API}
+	sb, err := platform.Get(api.Sandbox{ID: "01a2ad5e-ac44-75d3-9c9a-158d92e3147c"})
+	b.must(err)
+	equal(b, "token", sb.Token, "sgt_sgxt54sqbol6qhrw5w_5bd18560a52e87494bdb040ce267e7af")
+	equal(b, "sandbox", fmt.Sprintln(sb.Learner, sb.Engine, sb.Dataset, sb.Profile, sb.StorageBytes, sb.ExpiresAt),
+		"Zoë sqlite course extended 8202 2125-07-19 13:23:12.58 +0000 UTC\n")
+	holds := func(want string) {
+		t.Helper()
+		rows, err := platform.Execute(sb, "SELECT n, about FROM notes ORDER BY n")
+		b.must(err)
+		equal(b, "rows", rows, want)
+	}
+	holds(`[[1,null],[2,"two"],[7,"seven"]]`)
+
+	var workspace struct {
+		Files []struct{ Path, Content string }
+	}
+	g.Do(t, http.MethodGet, "/v1/sandboxes/"+sb.ID+"/files", nil, &workspace)
+	equal(b, "workspace", fmt.Sprint(workspace.Files), "[{week1.sql SELECT 1;}]")
+
+	b.must(platform.Reset(sb))
+	holds(`[[1,null],[2,"two"]]`)
+
+	// Without its template, as on a new upstream, the dataset is loaded from the stored files.
+	_, err = s.raw.Exec("DELETE FROM databases WHERE name = 'sge5kouwro2hgyb2ek'")
+	b.must(err)
+	sb = platform.Enrol(t, "sqlite", "ada")
+	holds(`[[1,null],[2,"two"]]`)
+}
