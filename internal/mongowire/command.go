@@ -100,8 +100,7 @@ func ReadCommand(sections []byte) (c Command, err error) {
 		if c.Database != nil {
 			return c, errors.New("a command has two $db fields")
 		}
-		var ok bool
-		if c.Database, ok = s.Text(); !ok {
+		if c.Database, _ = s.Text(); s.Type != bsoncore.TypeString {
 			return c, errors.New("a command's $db is not a string")
 		}
 	}

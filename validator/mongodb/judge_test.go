@@ -112,6 +112,7 @@ func TestUnreadableCommands(t *testing.T) {
 		"nothing":            nil,
 		"two bodies":         slices.Concat(body(findByID), body(findByID)),
 		"two databases":      body(`{"find": "c", "$db": "sgown", "$db": "x"}`),
+		"a symbol for $db":   body(`{"find": "c", "$db": {"$symbol": "sgown"}}`),
 		"no database":        body(`{"find": "c"}`),
 		"a security token":   slices.Concat(body(findByID), []byte{2}, document(`{}`)),
 		"a corrupt interior": corrupt,
