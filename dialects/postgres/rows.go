@@ -121,13 +121,12 @@ func (r *runner) nameTypes(statements []query.Statement) {
 			}
 		}
 	}
-	if len(oids) == 0 {
-		return
-	}
-	r.budget = query.Budget{Rows: len(oids), Bytes: maxData}
-	found, _ := r.exec("SELECT oid, pg_catalog.format_type(oid, NULL) FROM pg_catalog.pg_type WHERE oid = ANY ('{"+strings.Join(oids, ",")+"}')", nil)
-	for _, row := range found.Rows {
-		typeNames[row[0].Data] = row[1].Data
+	if len(oids) > 0 {
+		r.budget = query.Budget{Rows: len(oids), Bytes: maxData}
+		found, _ := r.exec("SELECT oid, pg_catalog.format_type(oid, NULL) FROM pg_catalog.pg_type WHERE oid = ANY ('{"+strings.Join(oids, ",")+"}')", nil)
+		for _, row := range found.Rows {
+			typeNames[row[0].Data] = row[1].Data
+		}
 	}
 	for _, st := range statements {
 		for i, c := range st.Columns {

@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"github.com/sqlgate/sqlgate/integration/harness"
+	"github.com/sqlgate/sqlgate/internal/dataset"
 	"github.com/sqlgate/sqlgate/internal/sandbox"
 )
 
@@ -87,7 +88,9 @@ func BenchmarkLoad(b *testing.B) {
 			sampler.Go(func() { peak[i] = max(peak[i], peakHeap(loaded)) })
 			took[i] += timed(func() {
 				defer close(loaded)
-				mustLoad(b, gate, file)
+				archive := must(os.Open(file))(b)
+				defer archive.Close()
+				must(gate.Manager.AddDataset(b.Context(), sandbox.Dataset{Engine: "postgres", Name: "chinooks"}, archive, nil))(b)
 			})
 			sampler.Wait()
 		}
@@ -99,13 +102,17 @@ func BenchmarkLoad(b *testing.B) {
 	b.ReportMetric(peak[1], "ten-heap-MB")
 }
 
+// chinooks returns an archive on disk, where it does not count as the load's memory.
 func chinooks(b *testing.B, n int) string {
 	_, body, _ := strings.Cut(string(must(os.ReadFile(harness.Corpus(b, chinook)))(b)), `\c chinook;`)
 	var text strings.Builder
 	for i := range n {
 		fmt.Fprintf(&text, "CREATE SCHEMA s%[1]d; SET search_path = s%[1]d;\n%s", i, body)
 	}
-	return harness.File(b, "chinook.sql", text.String())
+	archive := must(os.CreateTemp(b.TempDir(), "archive"))(b)
+	defer archive.Close()
+	must(dataset.Pack(archive, []string{harness.File(b, "chinook.sql", text.String())}))(b)
+	return archive.Name()
 }
 
 func peakHeap(until <-chan struct{}) (megabytes float64) {

@@ -140,6 +140,9 @@ SELECT 'ok'::mood, '\x00ff'::bytea, 1.50, true, NULL::int, ''; BEGIN; DELETE FRO
 	if big := gate.Run(t, sb, "SELECT repeat('x', 20000000)"); big.Err != nil || !big.Statements[0].Truncated || len(big.Statements[0].Rows) != 0 {
 		t.Errorf("a row past the budget: %+v", big.Err)
 	}
+	if got := gate.Run(t, sb, "SELECT 1").Statements[0].Columns[0].Type; got != "integer" {
+		t.Errorf("the type of 1 is %q", got)
+	}
 	if meta := gate.Run(t, sb, `\dt`); meta.Err == nil || meta.Err.Code != query.Syntax {
 		t.Errorf(`\dt: %+v`, meta)
 	}
