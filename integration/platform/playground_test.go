@@ -98,6 +98,7 @@ GROUP BY b.id, a.name
 ORDER BY loans DESC, b.title
 LIMIT 9;`)
 	p.sees("figcaption", "9 rows")
+	p.sees("th.number small", "numeric")
 	const isLight = "parseInt(getComputedStyle(document.body).backgroundColor.slice(4)) > 128"
 	p.prefer("light")
 	p.waitFor(isLight)

@@ -14,19 +14,17 @@ function hex(base64) {
   return `0x${Array.from(atob(base64), (byte) => byte.charCodeAt(0).toString(16).padStart(2, "0")).join("")}`;
 }
 
-function cell(value, column) {
-  const className = typeof value === "number" || numeric.test(column.type) ? "number" : "";
+function cell(value, className) {
   if (value === null) return element("td", { className }, element("span", { className: "null" }, "NULL"));
   if (typeof value === "object") return element("td", { className: "bytes" }, hex(value.base64));
   return element("td", { className }, String(value));
 }
 
 function rowsOf({ columns, rows }) {
-  const heading = (column, i) => {
-    const className = numeric.test(column.type) || rows.some((row) => typeof row[i] === "number") ? "number" : "";
-    return element("th", { scope: "col", className }, column.name, element("small", {}, column.type || "\u00a0"));
-  };
-  return table("Result", columns.map(heading), rows.map((row) => row.map((value, i) => cell(value, columns[i]))));
+  // SQLite gives an expression no type, so the values have a say too.
+  const classes = columns.map((column, i) => (numeric.test(column.type) || rows.some((row) => typeof row[i] === "number") ? "number" : ""));
+  const heading = (column, i) => element("th", { scope: "col", className: classes[i] }, column.name, element("small", {}, column.type || "\u00a0"));
+  return table("Result", columns.map(heading), rows.map((row) => row.map((value, i) => cell(value, classes[i]))));
 }
 
 // format is JSON that keeps whatever is short on one line.
