@@ -85,7 +85,7 @@ func printStatement(out io.Writer, s client.Statement) error {
 		_, err := fmt.Fprintf(out, "OK, %s affected\n", english.Plural(int(s.RowsAffected), "row", ""))
 		return err
 	}
-	rows := make([][]string, 1+len(s.Rows))
+	rows := make([][]string, len(s.Rows)+2)
 	for _, column := range s.Columns {
 		rows[0] = append(rows[0], column.Name)
 	}
@@ -94,7 +94,8 @@ func printStatement(out io.Writer, s client.Statement) error {
 			rows[i+1] = append(rows[i+1], cellText(cell))
 		}
 	}
-	return printTable(out, append(rows, []string{"(" + english.Plural(len(s.Rows), "row", "") + ")"}))
+	rows[len(rows)-1] = []string{"(" + english.Plural(len(s.Rows), "row", "") + ")"}
+	return printTable(out, rows)
 }
 
 func cellText(cell json.RawMessage) string {

@@ -23,7 +23,9 @@ func checkPath(t interface{ Fatalf(string, ...any) }, written string) {
 }
 
 func TestAcceptedPathsStayInside(t *testing.T) {
-	rapid.Check(t, func(t *rapid.T) { checkPath(t, rapid.StringMatching(`(\.|\.\.|/|\\|a|é| |~|C:){0,8}`).Draw(t, "path")) })
+	rapid.Check(t, func(t *rapid.T) {
+		checkPath(t, rapid.StringMatching(`(\.|\.\.|/|\\|a|é| |~|C:){0,8}`).Draw(t, "path"))
+	})
 }
 
 func FuzzCleanPath(f *testing.F) {
