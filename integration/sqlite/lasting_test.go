@@ -113,12 +113,12 @@ func TestFullWorkersAnswerBusyAndAreFreedWhenClientsLeave(t *testing.T) {
 
 func TestDeletingASandboxEndsItsRequest(t *testing.T) {
 	sb := newSandbox(t, "extended")
-	ended := make(chan query.Result)
+	ended := make(chan query.Result, 1)
 	go func() {
 		result, _ := runOn(t.Context(), gate.Served["sqlite"].Instance, sb, endless+"SELECT count(*) FROM n")
 		ended <- result
 	}()
-	harness.Eventually(t, "the request has a session", func() bool { return gate.Proxy.Connected()[sb.ID] != "" })
+	harness.Eventually(t, "the request has a session", func() bool { return gate.Metric(t, "sqlgate_connections") > 0 })
 	gate.Do(t, "DELETE", "/v1/sandboxes/"+sb.ID, nil, nil)
 	if err := (<-ended).Err; err == nil || !strings.Contains(err.Message, "deleted") {
 		t.Errorf("got %v", err)
