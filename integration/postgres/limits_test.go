@@ -65,7 +65,7 @@ func TestMemoryLimit(t *testing.T) {
 
 func TestStorageLimit(t *testing.T) {
 	conn := connect(t, newSandbox(t, "small").DSN)
-	run(t, conn, "CREATE TABLE t (a bigint); PREPARE by_sql AS INSERT INTO t VALUES (1)")
+	run(t, conn, "CREATE TABLE t (a bigint) WITH (autovacuum_enabled = false); PREPARE by_sql AS INSERT INTO t VALUES (1)")
 	if _, err := conn.Prepare(t.Context(), "early", "INSERT INTO t VALUES (1)"); err != nil {
 		t.Fatal(err)
 	}
