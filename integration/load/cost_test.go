@@ -45,9 +45,8 @@ func BenchmarkCost(b *testing.B) {
 				class[i], err = g.Create(api.SandboxRequest{Learner: fmt.Sprint(i), Engine: engine, Dataset: dataset.BuiltinName})
 				site.Must(b, err)
 			}
-			disk()
 			atRest()
-			defer each("memory-kB/connection", serverMemory)()
+			inUse := each("memory-kB/connection", serverMemory)
 			for _, sb := range class {
 				if engine == "sqlite" {
 					site.Must(b, send(b.Context(), g.Platform, sb, ""))
@@ -55,6 +54,11 @@ func BenchmarkCost(b *testing.B) {
 					site.Must(b, site.Connect(b, sb).Send(b.Context(), ""))
 				}
 			}
+			inUse()
+			if engine == "mongodb" {
+				servers[0].Crash(b) // Its files get their size only at a checkpoint, and recovery ends with one.
+			}
+			disk()
 			b.ReportMetric(0, "ns/op")
 		})
 	}

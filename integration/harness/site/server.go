@@ -77,6 +77,13 @@ func StartServers(t testing.TB, engines ...string) []*Server {
 	if err := launches.Wait(); err != nil {
 		t.Fatal(err)
 	}
+	for _, s := range servers {
+		if s.Engine == "postgres" {
+			// Each drop waits for a checkpoint of hundreds of files, and no test cuts the power.
+			s.exec(t, "ALTER SYSTEM SET fsync = off")
+			s.exec(t, "SELECT pg_reload_conf()")
+		}
+	}
 	return servers
 }
 
@@ -107,12 +114,16 @@ func (s *Server) Crash(t testing.TB) {
 func (s *Server) NewDatabase(t testing.TB) *Server {
 	t.Helper()
 	name := "registry_" + strings.ToLower(rand.Text())
-	if _, err := Open(t, "pgx", s.Admin.String()).ExecContext(t.Context(), "CREATE DATABASE "+name); err != nil {
-		t.Fatal(err)
-	}
+	s.exec(t, "CREATE DATABASE "+name)
 	moved, admin := *s, *s.Admin
 	moved.Admin, admin.Path = &admin, "/"+name
 	return &moved
+}
+
+func (s *Server) exec(t testing.TB, statement string) {
+	t.Helper()
+	_, err := Open(t, "pgx", s.Admin.String()).ExecContext(t.Context(), statement)
+	Must(t, err)
 }
 
 // Open opens a database until the test ends.
