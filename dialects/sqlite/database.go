@@ -58,10 +58,11 @@ func (in *instance) attempt(ctx context.Context, name string, limits memdb.Limit
 			db.Close()
 		}
 	}()
+	changes := db.TotalChanges()
 	if err := work(db.DB); err != nil {
 		return false, err
 	}
-	return in.save(ctx, name, db)
+	return in.save(ctx, name, db, db.TotalChanges() != changes)
 }
 
 func (in *instance) current(ctx context.Context, name string, limits memdb.Limits) (*database, error) {
@@ -87,7 +88,7 @@ func (in *instance) current(ctx context.Context, name string, limits memdb.Limit
 }
 
 // save reports false if another gate has saved since db was read.
-func (in *instance) save(ctx context.Context, name string, db *database) (bool, error) {
+func (in *instance) save(ctx context.Context, name string, db *database, changedRows bool) (bool, error) {
 	revision, err := db.Revision()
 	if err != nil || revision == db.saved {
 		return err == nil, err
@@ -95,6 +96,18 @@ func (in *instance) save(ctx context.Context, name string, db *database) (bool, 
 	image, err := db.Snapshot()
 	if err != nil {
 		return false, err
+	}
+	// SQLite counts a commit even for an UPDATE that matches no row. Reading the
+	// saved image to find that out costs less than writing it again.
+	if !changedRows {
+		old, version, err := in.image(ctx, name)
+		if err != nil || version != db.version {
+			return false, err
+		}
+		if memdb.SameImage(old, image) {
+			db.saved = revision
+			return true, nil
+		}
 	}
 	if stored, err := in.Images.SaveImage(ctx, name, image, db.version); err != nil || !stored {
 		return false, err

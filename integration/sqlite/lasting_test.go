@@ -65,13 +65,20 @@ func TestOnlyChangesAreSaved(t *testing.T) {
 		return v
 	}
 	before := version()
-	for _, text := range []string{"SELECT * FROM t", "PRAGMA table_info(t)", "PRAGMA cache_size = 5", "INSERT INTO t VALUES (1)", "BEGIN; DELETE FROM t"} {
+	for _, text := range []string{
+		"SELECT * FROM t", "PRAGMA table_info(t)", "UPDATE t SET a = 2 WHERE a = 7", "INSERT INTO t VALUES (1)", "BEGIN; DELETE FROM t",
+		"PRAGMA cache_size = 5", // after which the database is opened anew
+		"DELETE FROM t WHERE a = 7", "INSERT OR IGNORE INTO t VALUES (1)", "CREATE TABLE IF NOT EXISTS t (a)", "BEGIN IMMEDIATE; COMMIT",
+	} {
 		if gate.Run(t, sb, text); version() != before {
 			t.Fatalf("%s saved the database", text)
 		}
 	}
-	if run(t, sb, "DELETE FROM t"); version() != before+1 {
-		t.Error("a write was not saved once")
+	for _, text := range []string{"ANALYZE", "DELETE FROM t", "CREATE INDEX i ON t (a)", "PRAGMA user_version = 3", "PRAGMA foreign_keys = ON", "DROP TABLE t", "VACUUM"} {
+		before = version()
+		if run(t, sb, text); version() != before+1 {
+			t.Errorf("%s was not saved once", text)
+		}
 	}
 }
 

@@ -73,11 +73,33 @@ func (db *DB) Altered() bool {
 	}) != 0
 }
 
-func (db *DB) restore(image []byte) error {
-	file, trailer := image, []byte(nil)
+func splitImage(image []byte) (file, trailer []byte) {
 	if len(image)%smallestPage == trailerLength {
-		file, trailer = image[:len(image)-trailerLength], image[len(image)-trailerLength:]
+		return image[:len(image)-trailerLength], image[len(image)-trailerLength:]
 	}
+	return image, nil
+}
+
+// SameImage reports whether two images open as the same database.
+func SameImage(a, b []byte) bool {
+	const headerLength = 100
+	// A header's counters and version stamp change whenever its file is opened or copied.
+	steady := func(image []byte) (header [headerLength]byte, pages []byte, state [trailerLength]byte) {
+		file, trailer := splitImage(image)
+		pages = file[copy(header[:], file):]
+		clear(header[24:28])
+		clear(header[40:44])
+		clear(header[92:])
+		copy(state[:], trailer)
+		return header, pages, state
+	}
+	headerA, pagesA, stateA := steady(a)
+	headerB, pagesB, stateB := steady(b)
+	return headerA == headerB && stateA == stateB && bytes.Equal(pagesA, pagesB)
+}
+
+func (db *DB) restore(image []byte) error {
+	file, trailer := splitImage(image)
 	if len(file) > 0 {
 		if len(file)%smallestPage != 0 || !bytes.HasPrefix(file, []byte(fileHeader)) {
 			return &Error{Failed, "not a SQLite database, or one that was cut short"}

@@ -90,6 +90,9 @@ func (db *DB) Exec(ctx context.Context, sql string, each func(row []Value)) erro
 // Changes returns how many rows the last INSERT, UPDATE or DELETE changed.
 func (db *DB) Changes() int64 { return sqlite3.Xsqlite3_changes64(db.tls, db.handle) }
 
+// TotalChanges returns how many rows have been changed since the DB was opened, even if that was undone.
+func (db *DB) TotalChanges() int64 { return sqlite3.Xsqlite3_total_changes64(db.tls, db.handle) }
+
 // Columns describes the statement's rows. It is empty if the statement has none.
 func (s *Stmt) Columns() []Column {
 	columns := make([]Column, sqlite3.Xsqlite3_column_count(s.db.tls, s.handle))
