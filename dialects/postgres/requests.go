@@ -175,7 +175,7 @@ func (r *requests) unreadable(err error) *failure {
 	if !ok {
 		return denied(r.session.Unavailable(err))
 	}
-	f := &failure{code: unread.Code, message: unread.Message, position: unread.Position}
+	f := &failure{code: unread.Code, message: unread.Message, hint: unread.Hint, position: unread.Position}
 	if unread.Limit != "" {
 		f.message = r.session.Exceeded(proxy.TooLarge, unread.Limit, unread.Message, "").Message
 	}

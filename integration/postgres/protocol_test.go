@@ -155,6 +155,35 @@ func TestDifferential(t *testing.T) {
 	}
 }
 
+func TestSyntaxErrorsAreTheServers(t *testing.T) {
+	sb := newSandbox(t, "")
+	gated, plain := dialRaw(t, sb.DSN), dialRaw(t, direct(gate, sb).String())
+	long := "'" + strings.Repeat("é", 200) + "'"
+	for _, sql := range []string{
+		"SELEKT 1", "SELECT 'é' FORM t", "SELECT (1", "SELECT 'not supported", `SELECT "`, "SELECT 1 /* a", "SELECT 1; SELECT FROM", "SELECT 1 " + long,
+		"SELECT 1 'is not implemented'", "SELECT\u00a01 FROM t t t", "SELECT 1 LIMIT 1, 2", "SELECT 1::float(54)", `SELECT E'\u12'`, `SELECT U&'\12'`, `SELECT E'\xff'`,
+		"SELECT sum(1) OVER (ROWS UNBOUNDED FOLLOWING)", "SELECT sum(1) OVER (ROWS BETWEEN CURRENT ROW AND 1 PRECEDING)",
+		"CREATE TABLE t (a int REFERENCES u MATCH PARTIAL)", "CREATE TABLE t (a int, CHECK (a > 0) DEFERRABLE)", "CREATE ASSERTION a CHECK (true)",
+		"CREATE POLICY p ON t AS lax", "DROP OPERATOR - (int)", "CREATE SCHEMA AUTHORIZATION none", "SET CATALOG 'a'",
+		"CREATE TABLE p PARTITION OF t FOR VALUES WITH (MODULUS 1, MODULUS 2)",
+	} {
+		// A long text takes another way through the validator.
+		for _, text := range []string{sql, "/*" + strings.Repeat("é", 5000) + "*/" + sql} {
+			pipeline := messages{&proto.Query{String: text}, &proto.Parse{Query: text}, &proto.Sync{}, &proto.Query{String: "SELECT 'the end'"}}
+			got, want := gated.transcript(pipeline), plain.transcript(pipeline)
+			// PostgreSQL 18 gives a place to some errors that had none.
+			if strings.Contains(sql, "MATCH PARTIAL") || strings.Contains(sql, "ASSERTION") {
+				for _, i := range []int{0, 2} {
+					got[i], want[i] = strings.TrimRight(got[i], "0123456789"), strings.TrimRight(want[i], "0123456789")
+				}
+			}
+			if !slices.Equal(got, want) || !strings.HasPrefix(got[0], "ERROR") {
+				t.Errorf("%.40s in %d bytes: got %s, want %s", sql, len(text), got[0], want[0])
+			}
+		}
+	}
+}
+
 func TestPipelines(t *testing.T) {
 	sb := newSandbox(t, "")
 	conn := connect(t, sb.DSN)

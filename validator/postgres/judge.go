@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"errors"
 	"hash/maphash"
+	"strings"
 	"sync"
 	"unicode/utf8"
 
@@ -17,10 +18,10 @@ import (
 // A ReadError says why a text could not be judged: it is not valid in the grammar
 // of PostgreSQL 17, or it is past a limit. Such a text must not be run.
 type ReadError struct {
-	// Code is the SQLSTATE: 42601 for a syntax error, and of class 54 for a limit.
+	// Code is the SQLSTATE: the server's own for a syntax error, and of class 54 for a limit.
 	Code string
-	// Message is, for a syntax error, in the server's own words.
-	Message string
+	// Message and Hint are, for a syntax error, in the server's own words. Most have no hint.
+	Message, Hint string
 	// Position counts characters from 1. It is 0 if the error has no place.
 	Position int
 	// Limit names the limit that the text is past, if any: max_nesting or max_tokens.
@@ -122,11 +123,7 @@ func (r *reading) parse(sql []byte) error {
 	text := string(sql)
 	tree, err := parser.ParseToJSON(text)
 	if err != nil {
-		failure := &ReadError{Code: "42601", Message: err.Error()}
-		if syntax, ok := errors.AsType[*parser.Error](err); ok {
-			failure.Position = syntax.Cursorpos
-		}
-		return failure
+		return syntaxError(err)
 	}
 	r.walk(text, node(tree))
 	return nil
@@ -146,6 +143,10 @@ func (r *reading) parseInParts(sql []byte) error {
 				offset = s.original(inside)
 			}
 			failure.Position = utf8.RuneCount(sql[:offset]) + 1
+			if start, ok := strings.CutSuffix(failure.Message, `"'`+elided+`'"`); ok {
+				original := pgtext.Lexer{Text: sql[offset:]}
+				failure.Message = start + `"` + string(original.Next().Text) + `"`
+			}
 		}
 		if err != nil {
 			return err
