@@ -100,7 +100,13 @@ func (r *runner) script(text string, result *query.Result) error {
 		case len(result.Statements) == maxStatements:
 			return r.link.Exceeded(proxy.TooLarge, "max_statements", fmt.Sprintf("The request holds more than %d statements", maxStatements), "Send the rest in another.")
 		}
-		done, err := r.exec(st.Text, st.Data)
+		var data []byte
+		if st.Data != nil {
+			if data, err = io.ReadAll(st.Data); err != nil {
+				return &query.Error{Code: query.Syntax, Message: err.Error()}
+			}
+		}
+		done, err := r.exec(st.Text, data)
 		if err != nil {
 			return err
 		}
@@ -109,7 +115,7 @@ func (r *runner) script(text string, result *query.Result) error {
 }
 
 // exec runs one statement. data feeds COPY FROM STDIN.
-func (r *runner) exec(text string, data io.Reader) (query.Statement, error) {
+func (r *runner) exec(text string, data []byte) (query.Statement, error) {
 	put(r.Out, &pgproto3.Query{String: text})
 	rows := rowReader{budget: &r.budget}
 	var failed error
@@ -136,7 +142,7 @@ func (r *runner) exec(text string, data io.Reader) (query.Statement, error) {
 				r.notices = append(r.notices, fmt.Sprintf("%s: %.*s", errorField(body, 'V'), maxText, errorField(body, 'M')))
 			}
 		case msgCopyIn:
-			r.copyIn(data)
+			put(r.Out, &pgproto3.CopyData{Data: data}, &pgproto3.CopyDone{})
 		default:
 			if err := rows.follow(kind, body); err != nil {
 				return rows.Statement, err
@@ -162,14 +168,6 @@ func (r *runner) read(kind byte, size int, rows *rowReader) ([]byte, error) {
 		return nil, err
 	}
 	return message[headerSize:], r.In.Discard(size - keep)
-}
-
-func (r *runner) copyIn(data io.Reader) {
-	if data != nil {
-		rows, _ := io.ReadAll(data) // It is part of the request's text.
-		put(r.Out, &pgproto3.CopyData{Data: rows})
-	}
-	put(r.Out, &pgproto3.CopyDone{})
 }
 
 func queryError(fields []byte) *query.Error {

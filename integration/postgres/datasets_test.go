@@ -54,7 +54,7 @@ CREATE FUNCTION shout() RETURNS trigger LANGUAGE plpgsql AS $$ BEGIN NEW.name = 
 CREATE TRIGGER shout BEFORE INSERT ON stock.items FOR EACH ROW EXECUTE FUNCTION shout();
 COPY stock.items (name) FROM stdin;
 grant
-\.
+\.` + " " + `
 \i more.sql
 SELECT pg_catalog.set_config('search_path', '', false);
 `
@@ -121,13 +121,14 @@ func TestFailedLoads(t *testing.T) {
 	const roles = "SELECT coalesce(max(oid), 0) FROM pg_roles"
 	before := one(t, root, roles)
 	for text, want := range map[string]string{
-		"SELECT 1;\nSELECT 'é',\n  absent;":                        `bad.sql:3: column "absent" does not exist`,
-		"CREATE TABLE t (a int);\nCOPY t FROM stdin;\n1\nx\n\\.\n": "bad.sql:4: invalid input syntax",
-		"SELECT 1;\n\\! true\n":                                    `bad.sql:2: psql's \! command`,
-		"\\copy t from program 'true'":                             `\copy can only read from a file`,
-		"\\i ../outside.sql":                                       "bad.sql:1: ",
-		"SELECT pg_read_file('postgresql.conf')":                   "bad.sql:1: permission denied",
-		"BEGIN; CREATE TABLE t ();":                                "ends inside a transaction",
+		"SELECT 1;\nSELECT 'é',\n  absent;":                            `bad.sql:3: column "absent" does not exist`,
+		"CREATE TABLE t (a int);\nCOPY t FROM stdin;\n1\nx\n\\.\n":     "bad.sql:4: invalid input syntax",
+		"CREATE TABLE t (a text);\nCOPY t FROM stdin;\nx\nSELECT 1;\n": "the rows of this COPY do not end",
+		"SELECT 1;\n\\! true\n":                                        `bad.sql:2: psql's \! command`,
+		"\\copy t from program 'true'":                                 `\copy can only read from a file`,
+		"\\i ../outside.sql":                                           "bad.sql:1: ",
+		"SELECT pg_read_file('postgresql.conf')":                       "bad.sql:1: permission denied",
+		"BEGIN; CREATE TABLE t ();":                                    "ends inside a transaction",
 	} {
 		_, err := load(t, gate, harness.File(t, "bad.sql", text))
 		harness.Contains(t, fmt.Sprint(err), want)

@@ -143,6 +143,9 @@ SELECT 'ok'::mood, '\x00ff'::bytea, 1.50, true, NULL::int, ''; BEGIN; DELETE FRO
 	if got := gate.Run(t, sb, "SELECT 1").Statements[0].Columns[0].Type; got != "integer" {
 		t.Errorf("the type of 1 is %q", got)
 	}
+	if open := gate.Run(t, sb, "COPY t FROM stdin;\n3\n"); open.Err == nil || !strings.Contains(open.Err.Message, "do not end") {
+		t.Errorf("COPY with no end mark: %+v", open)
+	}
 	if meta := gate.Run(t, sb, `\dt`); meta.Err == nil || meta.Err.Code != query.Syntax {
 		t.Errorf(`\dt: %+v`, meta)
 	}

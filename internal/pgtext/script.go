@@ -45,7 +45,8 @@ func NewScript(r io.Reader) *Script { return &Script{src: r, line: 1} }
 // unterminated string, comes back as a last statement for the parser to reject.
 func (s *Script) Next() (Statement, error) {
 	if s.data != nil {
-		if _, err := io.Copy(io.Discard, s.data); err != nil {
+		s.data.flaw = nil // It is told only to those who read the rows.
+		if _, err := io.Copy(io.Discard, s.data); err != nil && !errors.Is(err, ErrNoEndMark) {
 			return Statement{}, err
 		}
 		s.data = nil
@@ -66,7 +67,7 @@ func (s *Script) Next() (Statement, error) {
 			c.copyIn = st.Command == "copy" && copiesIn([]byte(st.Text))
 		}
 		if c.copyIn {
-			s.data = &copyData{script: s, midLine: true, skip: true}
+			s.data = &copyData{script: s, midLine: true, skip: true, flaw: c.flaw}
 			st.Data = s.data
 		}
 		switch {
@@ -82,6 +83,7 @@ func (s *Script) Next() (Statement, error) {
 type cut struct {
 	start, end, next int
 	meta, copyIn     bool
+	flaw             error
 }
 
 // cut finds the first statement in the buffer, unless more text could change the answer.
@@ -106,8 +108,14 @@ func (s *Script) cut() (c cut, complete bool) {
 		case t.Is(";") && open.parens == 0 && open.blocks == 0:
 			c.next = t.Start + 1
 			text := s.buf[c.start:c.end]
-			c.copyIn = open.first.Is("copy") && copiesIn(text)
-			return c, true
+			if c.copyIn = open.first.Is("copy") && copiesIn(text); !c.copyIn {
+				return c, true
+			}
+			end := lex.lineEnd(c.next)
+			if rest := (Lexer{Text: bytes.TrimLeft(s.buf[c.next:end], "; \t")}); rest.Next().Kind != End {
+				c.flaw = ErrAfterCopy
+			}
+			return c, s.eof || end < len(s.buf)
 		}
 		open.follow(t, n)
 		c.end = t.Start + len(t.Text)
@@ -180,48 +188,4 @@ func (s *Script) fill() error {
 		return nil
 	}
 	return err
-}
-
-// copyData reads the rows of a COPY block out of the script's buffer.
-type copyData struct {
-	script  *Script
-	midLine bool
-	skip    bool // the current line is not data: the rest of COPY's own line, or the end mark
-	last    bool // the current line is the end mark
-}
-
-func (d *copyData) Read(p []byte) (n int, err error) {
-	s := d.script
-	for n < len(p) {
-		if len(s.buf) < len("\\.\r\n") && !s.eof {
-			if err := s.fill(); err != nil {
-				return n, err
-			}
-		}
-		if len(s.buf) == 0 || d.last && !d.midLine {
-			return n, io.EOF
-		}
-		if !d.midLine {
-			d.last = isEndMark(s.buf)
-			d.skip = d.last
-		}
-		piece := s.buf
-		if !d.skip {
-			piece = piece[:min(len(piece), len(p)-n)]
-		}
-		end := bytes.IndexByte(piece, '\n')
-		if d.midLine = end < 0; !d.midLine {
-			piece = piece[:end+1]
-		}
-		if !d.skip {
-			n += copy(p[n:], piece)
-		}
-		s.consume(len(piece))
-	}
-	return n, nil
-}
-
-func isEndMark(b []byte) bool {
-	rest, ok := bytes.CutPrefix(b, []byte(`\.`))
-	return ok && (len(rest) == 0 || rest[0] == '\n' || bytes.HasPrefix(rest, []byte("\r\n")))
 }

@@ -28,6 +28,9 @@ func split(t rapid.TB, text string) (all []statement) {
 		if err == nil && st.Data != nil {
 			data, err = io.ReadAll(st.Data)
 		}
+		if errors.Is(err, pgtext.ErrNoEndMark) || errors.Is(err, pgtext.ErrAfterCopy) {
+			data, err = []byte(err.Error()), nil
+		}
 		if err != nil {
 			t.Fatal(err)
 		}
@@ -76,6 +79,27 @@ func TestScript(t *testing.T) {
 	}
 	if got := split(t, strings.ReplaceAll(sample, "\n", "\r\n")); !slices.Equal(got, want) {
 		t.Errorf("with CRLF: got %#v", got)
+	}
+}
+
+func TestCopyBlocks(t *testing.T) {
+	const head = "COPY t FROM stdin"
+	next := statement{4, "", "SELECT 2", ""}
+	for text, want := range map[string][]statement{
+		";\n1\n\\. \t\r\nSELECT 2":         {{1, "", head, "1\n"}, next},
+		";; -- rows\n1\n\\.\nSELECT 2":     {{1, "", head, "1\n"}, next},
+		"; SELECT 1;\n1\n\\.\nSELECT 2":    {{1, "", head, pgtext.ErrAfterCopy.Error()}, next},
+		";\n1\n\\. ":                       {{1, "", head, "1\n"}},
+		";\n":                              {{1, "", head, ""}},
+		";\n1\nSELECT 2;\n":                {{1, "", head, pgtext.ErrNoEndMark.Error()}},
+		";\n1\n\\. SELECT 2;\nSELECT 3;\n": {{1, "", head, pgtext.ErrNoEndMark.Error()}},
+	} {
+		if got := split(t, head+text); !slices.Equal(got, want) {
+			t.Errorf("%q: got %#v", text, got)
+		}
+		for at := range len(head + text) {
+			checkBuffering(t, head+text, at)
+		}
 	}
 }
 

@@ -1,9 +1,11 @@
 package postgres
 
 import (
+	"bufio"
 	"errors"
 	"io"
 	"iter"
+	"regexp"
 
 	"github.com/sqlgate/sqlgate/internal/pgtext"
 	"github.com/sqlgate/sqlgate/validator"
@@ -22,14 +24,37 @@ func Check(r io.Reader, p *validator.Policy) iter.Seq2[validator.Finding, error]
 				}
 				return
 			}
-			if st.Command != "" {
-				continue
-			}
 			f := validator.Finding{Line: st.Line, Text: st.Text}
-			f.Verdict, f.Unreadable = judge.Query(p, []byte(st.Text))
-			if !yield(f, nil) {
+			if st.Command == "" {
+				f.Verdict, f.Unreadable = judge.Query(p, []byte(st.Text))
+			}
+			if st.Data != nil {
+				if err := passRows(st.Data); err != nil {
+					f.Verdict, f.Unreadable = validator.Verdict{}, err
+				}
+			}
+			if (st.Command == "" || f.Unreadable != nil) && !yield(f, nil) {
 				return
 			}
+		}
+	}
+}
+
+var copyLine = regexp.MustCompile(`^(?i:\\?copy [^\t]* from stdin\b)[^\t]*$`)
+
+// passRows reads a COPY block. One that has lost its end mark runs on to the next
+// block's, and hides the statements between them.
+func passRows(data io.Reader) error {
+	rows := bufio.NewReader(data)
+	for {
+		row, err := rows.ReadSlice('\n')
+		switch {
+		case copyLine.Match(row):
+			return pgtext.ErrNoEndMark
+		case errors.Is(err, io.EOF):
+			return nil
+		case err != nil && !errors.Is(err, bufio.ErrBufferFull):
+			return err
 		}
 	}
 }
