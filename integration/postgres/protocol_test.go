@@ -172,7 +172,7 @@ func TestSyntaxErrorsAreTheServers(t *testing.T) {
 			pipeline := messages{&proto.Query{String: text}, &proto.Parse{Query: text}, &proto.Sync{}, &proto.Query{String: "SELECT 'the end'"}}
 			got, want := gated.transcript(pipeline), plain.transcript(pipeline)
 			// PostgreSQL 18 gives a place to some errors that had none.
-			if strings.Contains(sql, "MATCH PARTIAL") || strings.Contains(sql, "ASSERTION") {
+			if strings.HasPrefix(got[0], "ERROR 0A000") {
 				for _, i := range []int{0, 2} {
 					got[i], want[i] = strings.TrimRight(got[i], "0123456789"), strings.TrimRight(want[i], "0123456789")
 				}
