@@ -5,7 +5,6 @@ import (
 	"errors"
 	"net/url"
 	"path/filepath"
-	"syscall"
 
 	"github.com/sqlgate/sqlgate/internal/launch"
 )
@@ -15,9 +14,6 @@ const adminUser = "sqlgate"
 func launchServer(ctx context.Context, place launch.Place, password string) (*url.URL, *launch.Process, error) {
 	mongod, err := launch.Find("mongod", "run make tools, or install MongoDB Community Server 8.0")
 	if err != nil {
-		return nil, nil, err
-	}
-	if err := shareFileLimit(); err != nil {
 		return nil, nil, err
 	}
 	socket := filepath.Join(place.SocketDir, "admin.sock")
@@ -39,17 +35,6 @@ func launchServer(ctx context.Context, place launch.Place, password string) (*ur
 	})
 	admin := &url.URL{Scheme: "mongodb", User: url.UserPassword(adminUser, password), Path: "/", RawQuery: url.Values{"socket": {socket}}.Encode()}
 	return admin, process, err
-}
-
-// shareFileLimit lets children inherit the gate's limit on open files. Go raises its
-// own, but gives children the old one, often 1024, unless the program has set it.
-// mongod keeps each collection and index open, and aborts when it cannot.
-func shareFileLimit() error {
-	var limit syscall.Rlimit
-	if err := syscall.Getrlimit(syscall.RLIMIT_NOFILE, &limit); err != nil {
-		return err
-	}
-	return syscall.Setrlimit(syscall.RLIMIT_NOFILE, &limit)
 }
 
 // ensureAdmin relies on the localhost exception: a server with no user lets a local client make the first.

@@ -64,6 +64,9 @@ func (p Place) spawn(spec Spec, stdin io.Reader, pids *pidFile) (*child, error) 
 	if err := p.makeSocketDir(); err != nil {
 		return nil, err
 	}
+	if err := shareFileLimit(); err != nil {
+		return nil, fmt.Errorf("pass on the limit on open files: %w", err)
+	}
 	// A file rather than a pipe, so that the server can still log its shutdown
 	// after the gate is gone.
 	output, err := os.OpenFile(p.LogPath(), os.O_WRONLY|os.O_CREATE|os.O_APPEND, 0o600)
@@ -106,6 +109,17 @@ func (p Place) spawn(spec Spec, stdin io.Reader, pids *pidFile) (*child, error) 
 		return nil, err
 	}
 	return c, nil
+}
+
+// shareFileLimit lets children inherit the gate's limit on open files. Go raises its
+// own, but gives children the old one, often 1024, unless the program has set it.
+// A server needs a file for each connection and table, and mongod aborts without one.
+func shareFileLimit() error {
+	var limit syscall.Rlimit
+	if err := syscall.Getrlimit(syscall.RLIMIT_NOFILE, &limit); err != nil {
+		return err
+	}
+	return syscall.Setrlimit(syscall.RLIMIT_NOFILE, &limit)
 }
 
 // environment leaves out the gate's secrets, and settings such as PGDATA and

@@ -217,6 +217,22 @@ func TestRunIsUnprivilegedUnderAClosedDirectory(t *testing.T) {
 	}
 }
 
+// Go notes the limit as it starts, so the test runs itself again under a low one.
+func TestProgramsGetTheRaisedFileLimit(t *testing.T) {
+	const lowered = "LAUNCH_TEST_LOWERED"
+	if os.Getenv(lowered) == "" {
+		cmd := exec.CommandContext(t.Context(), "sh", "-c", `ulimit -Sn 100 && exec "$0" -test.run "^$1$"`, os.Args[0], t.Name())
+		cmd.Env = append(os.Environ(), lowered+"=1")
+		if output, err := cmd.CombinedOutput(); err != nil {
+			t.Fatalf("%v: %s", err, output)
+		}
+		return
+	}
+	if err := newPlace(t).Run(t.Context(), "/bin/sh", "-c", `ulimit -n; test "$(ulimit -n)" -gt 100`); err != nil {
+		t.Error(err)
+	}
+}
+
 func TestWithoutMountsOnlyTheDataDirectoryIsOpened(t *testing.T) {
 	place := newPlace(t)
 	place.runAs = &syscall.Credential{Uid: 54321, Gid: 54321}
