@@ -57,6 +57,9 @@ func (e *instance) Create(ctx context.Context, db sandbox.Database, template *sa
 		if err := grant(c, db, policy); err != nil || template == nil {
 			return err
 		}
+		if err := checkSource(c, *template); err != nil {
+			return err
+		}
 		if err := c.use(index(*template)); err != nil {
 			return err
 		}
@@ -118,6 +121,9 @@ func (e *instance) Drop(ctx context.Context, db sandbox.Database) error {
 func (e *instance) Swap(ctx context.Context, db, spare sandbox.Database, policy *validator.Policy) error {
 	return e.admin(ctx, db.Upstream, func(c *conn) error {
 		if err := grant(c, db, policy); err != nil {
+			return err
+		}
+		if err := checkSource(c, spare); err != nil {
 			return err
 		}
 		if _, err := c.do("CLIENT", "KILL", "USER", db.Name); err != nil {

@@ -31,6 +31,22 @@ func TestDatasetIsCopiedAndReset(t *testing.T) {
 	connect(t, sb).expect("LLEN l", ":600", "EXISTS extra", ":0", "SETBIT seen 1 1", "-ERR The command 'SETBIT'…")
 }
 
+// A registry from a backup can give a sandbox, a template or a spare the number of a newer sandbox.
+func TestAStaleNumberNeverReachesItsNewOwner(t *testing.T) {
+	t.Parallel()
+	sb, owner := newSandbox(t, ""), newSandbox(t, "")
+	connect(t, owner).expect("SET secret 1", "+OK")
+	stale := owner.Database
+	stale.Name = "stale"
+	instance, policy := gate.Served["redis"].Instance, gate.Proxy.Link(sb.Sandbox, "test").Policy()
+
+	harness.Contains(t, fmt.Sprint(instance.Grant(t.Context(), stale, policy)), "in use by another")
+	harness.Contains(t, fmt.Sprint(instance.Create(t.Context(), sb.Database, &stale, policy)), "no longer holds")
+	harness.Contains(t, fmt.Sprint(instance.(sandbox.Swapper).Swap(t.Context(), sb.Database, stale, policy)), "no longer holds")
+	connect(t, sb).expect("DBSIZE", ":0")
+	connect(t, owner).expect("GET secret", "$1")
+}
+
 func TestFailedLoadNamesFileLineAndCause(t *testing.T) {
 	t.Parallel()
 	for script, want := range map[string][]string{
