@@ -4,13 +4,23 @@ import (
 	"cmp"
 	"context"
 	"slices"
+	"strings"
 
 	"go.mongodb.org/mongo-driver/v2/bson"
 	"go.mongodb.org/mongo-driver/v2/x/bsonx/bsoncore"
 
 	"github.com/sqlgate/sqlgate/internal/mongotext"
+	"github.com/sqlgate/sqlgate/internal/mongowire"
 	"github.com/sqlgate/sqlgate/internal/query"
 	"github.com/sqlgate/sqlgate/proxy"
+)
+
+// A collection declares no fields, so they are read off its first documents.
+const (
+	sampledCollections = 100
+	sampledDocuments   = 20
+	sampledFields      = 100
+	sampleBytes        = 64 << 10
 )
 
 func (m *instance) Schema(ctx context.Context, link *proxy.Link, limit int) (schema query.Schema, err error) {
@@ -31,7 +41,8 @@ func (m *instance) Schema(ctx context.Context, link *proxy.Link, limit int) (sch
 		return schema, err
 	}
 	schema.Objects = []query.Object{}
-	_, err = shell{conn: c, database: database}.each(command, maxServerMessage, func(v bsoncore.Value) bool {
+	sh := shell{conn: c, database: database}
+	_, err = sh.each(command, maxServerMessage, func(v bsoncore.Value) bool {
 		object := query.Object{Kind: "collection"}
 		object.Name, _ = v.Document().Lookup("name").StringValueOK()
 		if kind, _ := v.Document().Lookup("type").StringValueOK(); kind == "view" {
@@ -41,9 +52,57 @@ func (m *instance) Schema(ctx context.Context, link *proxy.Link, limit int) (sch
 		schema.Objects = append(schema.Objects, object)
 		return true
 	})
+	if err != nil {
+		return schema, err
+	}
 	slices.SortFunc(schema.Objects, func(a, b query.Object) int { return cmp.Compare(a.Name, b.Name) })
 	if schema.Truncated = len(schema.Objects) > limit; schema.Truncated {
 		schema.Objects = schema.Objects[:limit]
 	}
-	return schema, err
+	for i, object := range schema.Objects[:min(len(schema.Objects), sampledCollections)] {
+		// A view's first documents can cost a whole aggregation.
+		if object.Kind == "view" {
+			continue
+		}
+		// A profile may deny aggregate, or a limit be met. The list is still whole.
+		if schema.Objects[i].Columns, err = sh.sample(object.Name); err != nil {
+			break
+		}
+	}
+	return schema, nil
+}
+
+// sample lists a collection's top-level fields as they first appear. The server
+// sends only names and types, however large the values are.
+func (sh shell) sample(collection string) ([]query.Field, error) {
+	outline := doc("$map", doc(
+		"input", doc("$slice", bson.A{doc("$objectToArray", "$$ROOT"), sampledFields}),
+		"in", doc("name", "$$this.k", "type", doc("$type", "$$this.v"))))
+	pipeline := bson.A{doc("$limit", sampledDocuments), doc("$replaceWith", doc("fields", outline))}
+	command, err := bson.Marshal(doc("aggregate", collection, "pipeline", pipeline, "cursor", doc(), "$db", sh.database))
+	if err != nil {
+		return nil, err
+	}
+	var names []string
+	types, documents := map[string][]string{}, 0
+	_, err = sh.each(command, sampleBytes, func(v bsoncore.Value) bool {
+		documents++
+		for s := mongowire.Scan(v.Document().Lookup("fields").Data); s.Next(); {
+			field := s.Value().Document()
+			name, kind := field.Lookup("name").StringValue(), field.Lookup("type").StringValue()
+			if _, seen := types[name]; !seen {
+				names, types[name] = append(names, name), nil
+			}
+			if kind != "null" {
+				types[name] = append(types[name], kind)
+			}
+		}
+		return true
+	})
+	var fields []query.Field
+	for _, name := range names[:min(len(names), sampledFields)] {
+		kinds := slices.Compact(slices.Sorted(slices.Values(types[name])))
+		fields = append(fields, query.Field{Name: name, Type: cmp.Or(strings.Join(kinds, " or "), "null"), Nullable: len(types[name]) < documents})
+	}
+	return fields, err
 }
