@@ -8,6 +8,8 @@ import (
 	"net"
 	"strconv"
 
+	"golang.org/x/sync/semaphore"
+
 	"github.com/sqlgate/sqlgate/config"
 	"github.com/sqlgate/sqlgate/internal/engine"
 	rules "github.com/sqlgate/sqlgate/validator/mongodb"
@@ -37,11 +39,16 @@ func connection(l engine.Login) engine.Connection {
 type instance struct {
 	servers  map[string]*server
 	accounts accounts
-	log      *slog.Logger
+	// largeText holds largeTextBudget.
+	largeText *semaphore.Weighted
+	log       *slog.Logger
 }
 
 func open(options engine.Options) (engine.Instance, error) {
-	m := &instance{servers: map[string]*server{}, accounts: accounts{byName: map[string]*account{}}, log: options.Log}
+	m := &instance{
+		servers: map[string]*server{}, accounts: accounts{byName: map[string]*account{}},
+		largeText: semaphore.NewWeighted(largeTextBudget), log: options.Log,
+	}
 	for _, upstream := range options.Upstreams {
 		s, err := newServer(upstream.URL)
 		if err != nil {

@@ -3,6 +3,7 @@ package mongodb
 import (
 	"context"
 	"errors"
+	"fmt"
 	"strings"
 
 	"github.com/sqlgate/sqlgate/internal/mongotext"
@@ -16,6 +17,11 @@ import (
 const (
 	// parseCost is about the most memory that a byte of shell text takes while it is translated.
 	parseCost = 40
+	// largeTextBudget is for the text of all large statements under way. Their commands,
+	// which can be six times as long, are held until the server has answered.
+	largeTextBudget = 4 << 20
+	// maxStatements bounds a request's results, which take memory even when they are empty.
+	maxStatements = 10_000
 	// maxExcerpt is more of a statement than the audit log keeps.
 	maxExcerpt = 1 << 10
 )
@@ -40,7 +46,7 @@ func (m *instance) Run(ctx context.Context, link *proxy.Link, text string, budge
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
 	var result query.Result
-	err := runScript(ctx, link, text, &budget, &result)
+	err := m.runScript(ctx, link, text, &budget, &result)
 	if err == nil {
 		return result, nil
 	}
@@ -54,22 +60,16 @@ func (m *instance) Run(ctx context.Context, link *proxy.Link, text string, budge
 	return result, nil
 }
 
-func runScript(ctx context.Context, link *proxy.Link, text string, budget *query.Budget, result *query.Result) error {
-	var c *conn
+func (m *instance) runScript(ctx context.Context, link *proxy.Link, text string, budget *query.Budget, result *query.Result) error {
+	sh := shell{database: link.Sandbox.Database.Name, budget: budget}
 	for s, err := range mongotext.Split(strings.NewReader(text)) {
 		if err != nil {
 			return &query.Error{Code: query.Limit, Message: err.Error()}
 		}
-		call, err := translate(ctx, link, s)
-		if err != nil {
-			return err
+		if len(result.Statements) == maxStatements {
+			return link.Exceeded(proxy.TooLarge, "max_statements", fmt.Sprintf("The request holds more than %d statements", maxStatements), "Send the rest in another.")
 		}
-		if c == nil {
-			if c, err = enter(ctx, link); err != nil {
-				return err
-			}
-		}
-		statement, err := shell{c, link.Sandbox.Database.Name, budget}.run(call)
+		statement, err := m.runStatement(ctx, link, &sh, s)
 		if err != nil {
 			return err
 		}
@@ -78,13 +78,40 @@ func runScript(ctx context.Context, link *proxy.Link, text string, budget *query
 	return nil
 }
 
+// runStatement connects sh for the first statement that passes.
+func (m *instance) runStatement(ctx context.Context, link *proxy.Link, sh *shell, s mongotext.Statement) (query.Statement, error) {
+	if isLarge(s) {
+		size := min(int64(len(s.Text)), largeTextBudget)
+		wait, cancel := context.WithTimeout(ctx, link.Limits().StatementTimeout)
+		defer cancel()
+		if m.largeText.Acquire(wait, size) != nil {
+			return query.Statement{}, link.Exceeded(proxy.Busy, "large_statements", "The server is busy with other large statements", "Try again in a moment, or send smaller ones.")
+		}
+		defer m.largeText.Release(size)
+	}
+	call, err := translate(ctx, link, s)
+	if err == nil && sh.conn == nil {
+		sh.conn, err = enter(ctx, link)
+	}
+	if err != nil {
+		return query.Statement{}, err
+	}
+	return sh.run(call)
+}
+
+// isLarge tells the statements that wait for memory. The others must not queue behind them.
+func isLarge(s mongotext.Statement) bool { return len(s.Text) > wire.BufferSize }
+
 // translate enforces the rules that only shell text can show. The session judges the command again.
 func translate(ctx context.Context, link *proxy.Link, s mongotext.Statement) (call mongotext.Call, err error) {
 	var v validator.Verdict
-	if denial := link.Work(ctx, parseCost*int64(len(s.Text)), func() {
+	read := func() {
 		v, _ = rules.JudgeText(link.Policy(), link.Sandbox.Database.Name, s.Text)
 		call, err = s.Parse() // Unlike JudgeText's, its error counts lines from the top of the script.
-	}); denial != nil {
+	}
+	if !isLarge(s) {
+		read()
+	} else if denial := link.Work(ctx, parseCost*int64(len(s.Text)), read); denial != nil {
 		return call, denial
 	}
 	if call.Method != "runCommand" {

@@ -1,9 +1,12 @@
 package mongodb_test
 
 import (
+	"context"
 	"fmt"
+	"math"
 	"slices"
 	"strings"
+	"sync"
 	"testing"
 
 	"go.mongodb.org/mongo-driver/v2/bson"
@@ -12,6 +15,7 @@ import (
 
 	"github.com/sqlgate/sqlgate/integration/harness"
 	"github.com/sqlgate/sqlgate/internal/audit"
+	"github.com/sqlgate/sqlgate/internal/query"
 )
 
 // endless is an expression of 10^10 steps, on a document whose n is 100000.
@@ -143,6 +147,28 @@ func TestSizeLimits(t *testing.T) {
 	id := r.ask(`"find": "c", "batchSize": 6`).Lookup("cursor", "id")
 	harness.Contains(t, errmsg(r.ask(`"getMore": `+id.String()+`, "collection": "c"`)), "larger than the limit of 1.0 MB")
 	wantOK(t, r.ask(`"find": "c", "limit": 9`))
+}
+
+func TestLargeShellStatementsTakeTurns(t *testing.T) {
+	sb, waiting, root := newSandbox(t, "patient"), newSandbox(t, "hasty"), admin(t)
+	value(t, sb, `db.c.insertOne({n: 100000})`)
+	padding := "/*" + strings.Repeat(" ", 3<<20) + "*/"
+	ctx, cancel := context.WithCancel(t.Context())
+	var running sync.WaitGroup
+	running.Go(func() {
+		_, _ = gate.Served["mongodb"].Instance.Run(ctx, gate.Proxy.Link(sb.Sandbox, "test"), `db.c.find(`+padding+`{$expr: `+endless+`})`, query.Budget{})
+	})
+	harness.Eventually(t, "the first runs", func() bool { return onServer(t, root, sb, `"op": "query"`) > 0 })
+	if err := gate.Run(t, waiting, `db.c.find(`+padding+`)`).Err; err == nil || err.Rule != "large_statements" {
+		t.Errorf("a second large statement got %+v", err)
+	}
+	// A small one waits neither for that, nor for the memory in which large ones are judged.
+	if denial := gate.Proxy.Link(sb.Sandbox, "test").Work(ctx, math.MaxInt64, func() { wantValue(t, newSandbox(t, ""), `db.c.find()`, `[]`) }); denial != nil {
+		t.Error(denial)
+	}
+	cancel()
+	running.Wait()
+	wantValue(t, sb, `db.c.countDocuments(`+padding+`)`, `1`)
 }
 
 func TestAbandonedCursorsAreBounded(t *testing.T) {

@@ -2,6 +2,7 @@ package mongodb_test
 
 import (
 	"encoding/json"
+	"fmt"
 	"reflect"
 	"strings"
 	"testing"
@@ -118,6 +119,31 @@ func TestTiesTradePlacesBetweenTheTwoOrders(t *testing.T) {
 		}
 		wantValue(t, sb, order.Ascending, `[{"v":"c"},{"v":"a"},{"v":"b"}]`)
 		wantValue(t, sb, order.Descending, `[{"v":"c"},{"v":"b"},{"v":"a"}]`)
+	}
+}
+
+func TestARequestHoldsABoundedNumberOfResults(t *testing.T) {
+	result := gate.Run(t, newSandbox(t, ""), strings.Repeat("db;", 10_001))
+	if result.Err == nil || result.Err.Rule != "max_statements" || len(result.Statements) != 10_000 {
+		t.Errorf("%+v after %d statements", result.Err, len(result.Statements))
+	}
+}
+
+func TestSchemaSamplesFields(t *testing.T) {
+	sb := newSandbox(t, "extended")
+	value(t, sb, `db.a.insertMany([{_id: 1, n: 1, gone: null, text: "`+strings.Repeat("x", 100_000)+`"}, {_id: 2, n: 2.5, tags: []}])
+		db.b.insertMany([`+strings.Repeat("{},", 20)+`{late: 1}])
+		db.createCollection("empty")
+		db.createView("view", "a", [])`)
+	s, err := gate.Served["mongodb"].Instance.Schema(t.Context(), gate.Proxy.Link(sb.Sandbox, "test"), 100)
+	must(t, err)
+	var got []string
+	for _, o := range s.Objects {
+		got = append(got, fmt.Sprint(o.Name, o.Columns))
+	}
+	want := "a[{_id int false} {n double or int false} {gone null true} {text string true} {tags array true}] b[{_id objectId false}] empty[] view[]"
+	if strings.Join(got, " ") != want {
+		t.Errorf("got %s\nwant %s", got, want)
 	}
 }
 

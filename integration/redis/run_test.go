@@ -51,6 +51,14 @@ func TestRunStopsAtTheFirstFailure(t *testing.T) {
 	connect(t, sb).expect("EXISTS ran", ":0")
 }
 
+func TestARequestHoldsABoundedNumberOfResults(t *testing.T) {
+	t.Parallel()
+	result := gate.Run(t, newSandbox(t, ""), strings.Repeat("PING\n", 10_001))
+	if result.Err == nil || result.Err.Rule != "max_statements" || len(result.Statements) != 10_000 {
+		t.Errorf("%+v after %d commands", result.Err, len(result.Statements))
+	}
+}
+
 func TestRunTruncates(t *testing.T) {
 	t.Parallel()
 	sb := newSandbox(t, "")
