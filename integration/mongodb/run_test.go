@@ -18,6 +18,7 @@ var lesson = []string{
 	`db.c.insertMany([{_id: 2, name: "al", n: 2.5, n: 3}, {_id: ObjectId("507d95d5719dbef170f15bf9"), name: null, big: 3000000000.5}])`,
 	`db.c.find({name: /^z/i}, {tags: 0})`,
 	`db.c.find().sort({_id: -1}).skip(1).limit(1)`,
+	`db.c.find().sort({_id: 1}).limit(-2)`,
 	`db.c.findOne({_id: 9})`,
 	`db.c.findOne({_id: 2})`,
 	`db.c.aggregate([{$project: {t: {$type: "$n"}}}, {$sort: {_id: 1}}])`,

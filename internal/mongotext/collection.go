@@ -95,6 +95,10 @@ func (p *parser) onResult(call Call, methods []method) Call {
 			p.stop(&UnknownMethodError{name})
 		}
 	}
+	// The server takes no negative limit. Drivers drop the sign.
+	if n, _ := call.command.get("limit").Int32OK(); n < 0 && call.Method == "find" {
+		call.command = call.command.with("limit", integer(-n))
+	}
 	return call
 }
 
