@@ -45,6 +45,8 @@ func checks() []check {
 		unsafe("@@global.sql_mode REGEXP 'ORACLE|MSSQL'", "The default sql_mode is one that the gate refuses, so nobody can log in.", "Take ORACLE and MSSQL out of sql-mode."),
 		advice("@@global.tmp_disk_table_size > 64 << 30", "One statement's work tables can fill the disk.", "Set tmp-disk-table-size=1G and maximum-tmp-disk-table-size=1G."),
 		advice("@@innodb_temp_data_file_path NOT LIKE '%:max:%'", "Temporary tables can fill the disk.", "Set innodb-temp-data-file-path=ibtmp1:12M:autoextend:max:4G."),
+		advice("COALESCE(@@global.default_tmp_storage_engine, @@global.default_storage_engine) NOT IN ('InnoDB', 'MEMORY')",
+			"Temporary tables are on an engine that nothing bounds.", "Set default-tmp-storage-engine=InnoDB."),
 		advice("@@log_bin AND NOT @@log_bin_trust_function_creators", "Datasets and lessons cannot create functions or triggers.", "Set log-bin-trust-function-creators=ON."),
 		advice("@@max_connections < 500", "A class can use up the server's connections.", "Set max-connections above the sum of your gates' max_clients."),
 		advice("NOT @@local_infile", "LOAD DATA LOCAL is off.", "Set local-infile=ON."),

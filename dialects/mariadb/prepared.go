@@ -25,6 +25,9 @@ func (s *session) prepare(text []byte) error {
 	if _, ok := mariatext.ReadKill(view(text), s.mode()); ok {
 		s.Policy().Hit(&d.Verdict, "mariadb.kill", "a prepared KILL")
 	}
+	if d.CopiesEngine {
+		s.Policy().Hit(&d.Verdict, "mariadb.temporary_engine", "LIKE in a prepared statement")
+	}
 	// Of a statement that passes, it is each execute that counts against the limits.
 	decide := s.Enforce
 	if d.Refusal != nil {

@@ -51,3 +51,13 @@ func (u *upstream) fileSizes(database string) (total int64, local bool) {
 	}
 	return total, true
 }
+
+// hasUnboundedEngine reports whether a database has a table whose engine would let a
+// temporary copy of it grow until the disk is full.
+func (u *upstream) hasUnboundedEngine(ctx context.Context, database string) (found bool, err error) {
+	ctx, cancel := context.WithTimeout(ctx, dialTime)
+	defer cancel()
+	err = u.control.QueryRowContext(ctx, `SELECT EXISTS (SELECT 1 FROM information_schema.tables
+		WHERE table_schema = ? AND engine NOT IN ('InnoDB', 'MEMORY'))`, database).Scan(&found)
+	return found, err
+}

@@ -29,13 +29,13 @@ func (s *session) query(ctx context.Context, text []byte) error {
 		}
 		d.End = 0
 	}
-	if denial := s.admit(d, text); denial != nil {
+	if denial := s.admit(ctx, d, text); denial != nil {
 		return s.deny(denial)
 	}
 	if d.End < len(text) {
 		s.begin(true)
 		// Sending a file would overwrite the client's buffer.
-		return s.conclude(s.runInParts(d, bytes.Clone(text)))
+		return s.conclude(s.runInParts(ctx, d, bytes.Clone(text)))
 	}
 	if k, ok := mariatext.ReadKill(view(text), s.mode()); ok {
 		return s.kill(ctx, k)
@@ -49,14 +49,23 @@ func (s *session) query(ctx context.Context, text []byte) error {
 }
 
 // admit decides on the part of text that comes first.
-func (s *session) admit(d rules.Decision, text []byte) *proxy.Denial {
+func (s *session) admit(ctx context.Context, d rules.Decision, text []byte) *proxy.Denial {
 	if d.End > 0 {
 		d.Refusal = nil
+	}
+	if d.CopiesEngine {
+		found, err := s.upstream.hasUnboundedEngine(ctx, s.Sandbox.Database.Name)
+		if err != nil {
+			return s.Unavailable(err)
+		}
+		if found {
+			s.Policy().Hit(&d.Verdict, "mariadb.temporary_engine", "LIKE, in a sandbox that has a table on another engine")
+		}
 	}
 	return s.Admit(d.Verdict, text)
 }
 
-func (s *session) runInParts(d rules.Decision, text []byte) ([]byte, error) {
+func (s *session) runInParts(ctx context.Context, d rules.Decision, text []byte) ([]byte, error) {
 	for {
 		if err := s.server.request(comQuery, text[:d.End]); err != nil {
 			return nil, err
@@ -72,7 +81,7 @@ func (s *session) runInParts(d rules.Decision, text []byte) ([]byte, error) {
 			return errorFor(denial).encode(), nil
 		}
 		d = s.judge(text)
-		if denial := s.admitPart(d, text); denial != nil {
+		if denial := s.admitPart(ctx, d, text); denial != nil {
 			e := errorFor(denial)
 			if err := s.server.request(comQuery, e.signal()); err != nil {
 				return nil, err
@@ -83,14 +92,14 @@ func (s *session) runInParts(d rules.Decision, text []byte) ([]byte, error) {
 }
 
 // admitPart is admit for a later part, which the validator took for a whole packet.
-func (s *session) admitPart(d rules.Decision, text []byte) *proxy.Denial {
+func (s *session) admitPart(ctx context.Context, d rules.Decision, text []byte) *proxy.Denial {
 	if _, ok := mariatext.ReadKill(view(text), s.mode()); ok {
 		return s.refusal("mariadb.kill", "KILL")
 	}
 	if lock, ok := mariatext.ReadLock(view(text), s.mode()); ok {
 		return s.refusal("mariadb.named_locks", lock.Function.Text+"()")
 	}
-	return s.admit(d, text)
+	return s.admit(ctx, d, text)
 }
 
 // lockNames bounds the named locks that one sandbox can hold.

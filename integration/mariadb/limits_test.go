@@ -102,3 +102,26 @@ func TestDeletingASandboxEndsItsStatements(t *testing.T) {
 	harness.Contains(t, string(r.read()), "deleted")
 	awaitRunning(t, sb, 0)
 }
+
+func TestTemporaryTablesStayOnBoundedEngines(t *testing.T) {
+	t.Parallel()
+	login := asLearner(newSandbox(t, ""))
+	login.MultiStatements = true
+	c := connect(t, login)
+	const refused = "Temporary tables must stay on InnoDB or MEMORY."
+	c.must("CREATE TABLE plain (a INT); CREATE VIEW v AS SELECT 1")
+	c.must("CREATE TEMPORARY TABLE t LIKE plain; INSERT INTO t VALUES (1)")
+	c.fails(1227, refused, "ALTER TABLE t ENGINE = MyISAM")
+	c.fails(1286, "Unknown storage engine", "ALTER TABLE t ENGINE = 'MyISAM '")
+	c.fails(1286, "Unknown storage engine", "ALTER TABLE t ENGINE = 'MyÍSAM'")
+	c.must("ALTER TABLE t ENGINE = 'default'")
+	harness.Contains(t, c.must("SHOW CREATE TABLE t"), "TEMPORARY", "ENGINE=InnoDB")
+	_, err := c.PrepareContext(t.Context(), "CREATE TEMPORARY TABLE u LIKE plain")
+	wantError(t, err, 1227, refused)
+
+	// The SET makes the gate judge what follows it as a text of its own.
+	c.fails(1227, refused, "CREATE TABLE m (a INT) ENGINE = MyISAM; SET NAMES utf8mb4; CREATE TEMPORARY TABLE u LIKE m")
+	c.fails(1227, refused, "CREATE TEMPORARY TABLE u (LIKE m)")
+	c.must("CREATE TEMPORARY TABLE u SELECT * FROM m")
+	harness.Contains(t, c.must("SHOW CREATE TABLE u"), "ENGINE=InnoDB")
+}

@@ -25,6 +25,10 @@ type Decision struct {
 	// Rereads is set if that part ends with a SET that can change how text is read.
 	// The rest is to be judged once the SET has run and its effect is known.
 	Rereads bool
+	// CopiesEngine is set if the text begins with CREATE TEMPORARY TABLE ... LIKE. That
+	// meets mariadb.temporary_engine if the table is on an engine that the rule lists,
+	// which only the server can tell.
+	CopiesEngine bool
 }
 
 // Judge decides how much of text may run. It keeps no reference to text.
@@ -44,11 +48,11 @@ func judgeText(text string, mode mariatext.Mode, database string, p *validator.P
 		other := judge{policy: p, database: database}
 		mode.Latin1 = true
 		other.run(text, mode)
-		grows := j.Grows || other.Grows
+		grows, copies := j.Grows || other.Grows, j.CopiesEngine || other.CopiesEngine
 		if other.End < j.End || other.End == j.End && j.Refusal == nil && (other.Refusal != nil || other.Rereads) {
 			j.Decision = other.Decision
 		}
-		j.Grows = grows
+		j.Grows, j.CopiesEngine = grows, copies
 	}
 	return j.Decision, j.next
 }
@@ -85,6 +89,8 @@ type statement struct {
 	showing bool
 	// wrapped is set once SET STATEMENT has been read.
 	wrapped bool
+	// temporary is set if the statement is, or may be, about a temporary table.
+	temporary bool
 	// writing is set, in a body, while a SET would be the clause of an UPDATE or INSERT.
 	writing    bool
 	writeDepth int
@@ -175,7 +181,7 @@ func (j *judge) keyword(t mariatext.Token) {
 	case t.Is("DIRECTORY") && j.before.IsAny("DATA", "INDEX") && j.option().Kind == mariatext.String:
 		j.hit("mariadb.data_directory", j.before.Text+" DIRECTORY")
 	case t.Is("ENGINE") && (j.inBody || j.verb.IsAny("CREATE", "ALTER")):
-		j.storageEngine(j.option())
+		j.storageEngine(j.option(), j.temporary)
 	case t.Is("FOR") && j.wrapped && j.assigning && j.depth == j.setDepth &&
 		(!j.before.Is("VALUE") || !j.earlier.IsAny("NEXT", "PREVIOUS")):
 		j.statement = statement{wrapped: true}

@@ -76,7 +76,7 @@ func (j *judge) setting(variable mariatext.Token, l mariatext.Lexer) {
 		j.charset(value)
 	case "default_storage_engine", "default_tmp_storage_engine", "storage_engine":
 		j.hitIf(value.Kind == mariatext.End, "mariadb.storage_engine", variable.Text)
-		j.storageEngine(value)
+		j.storageEngine(value, true)
 	default:
 		if sizesMemory(name) {
 			j.hit("mariadb.memory", "SET "+variable.Text)

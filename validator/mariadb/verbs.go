@@ -118,6 +118,9 @@ func (j *judge) create(l mariatext.Lexer) {
 		rule = "mariadb.create_database"
 	case "server":
 		rule = "mariadb.create_server"
+	case "temporary":
+		j.temporaryTable(l)
+		return
 	default:
 		return
 	}
@@ -134,6 +137,7 @@ func loadsLibrary(l mariatext.Lexer) bool {
 }
 
 func (j *judge) alter(l mariatext.Lexer) {
+	j.temporary = true
 	object := l.ReadCreate().Object
 	j.hitIf(object.Is("USER"), "mariadb.alter_user", "ALTER USER")
 	j.hitIf(object.Is("EVENT"), "mariadb.create_event", "ALTER EVENT")
@@ -219,12 +223,4 @@ func (j *judge) dynamic(l mariatext.Lexer, subject string) {
 	j.Verdict = inner.Verdict
 	// The server converts the string between character sets before it reads it.
 	j.hitIf(inner.lex.NonASCII, "mariadb.dynamic_sql", "a name that is not ASCII in "+subject)
-}
-
-func (j *judge) storageEngine(engine mariatext.Token) {
-	var name folded
-	switch string(j.fold(&name, engine)) {
-	case "connect", "federated", "federatedx", "spider", "sphinx", "s3", "oqgraph", "columnstore", "csv", "mroonga", "rocksdb":
-		j.hit("mariadb.storage_engine", engine.Text)
-	}
 }
