@@ -115,10 +115,15 @@ func (g *Gate) Evict(sandboxID, reason string) {
 	}
 	g.mu.Unlock()
 	for _, s := range sessions {
-		s.mu.Lock()
-		s.end(&Denial{Kind: Ended, Message: reason})
-		s.mu.Unlock()
+		s.Terminate(reason)
 	}
+}
+
+// Terminate ends the session and tells its client the reason. Any goroutine may call it.
+func (s *Session) Terminate(reason string) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.end(&Denial{Kind: Ended, Message: reason})
 }
 
 // Connected returns the password that each sandbox with a session here was logged

@@ -2,7 +2,6 @@ package mariadb
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"sync"
 
@@ -104,7 +103,8 @@ func (s *session) acceptKills() {
 	id := uint64(s.greeting.id)
 	s.OnCancel(s.killKey(mariatext.Kill{ID: id, Query: true}), func(ctx context.Context) error { return s.killOwn(ctx, true) })
 	s.OnCancel(s.killKey(mariatext.Kill{ID: id}), func(ctx context.Context) error {
-		return errors.Join(s.Kill(ctx), s.front.Close())
+		s.Terminate("Connection was killed")
+		return s.Kill(ctx)
 	})
 }
 

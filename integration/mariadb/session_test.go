@@ -84,9 +84,12 @@ func TestKill(t *testing.T) {
 		t.Errorf("after KILL QUERY: %q", reply)
 	}
 	second.must(fmt.Sprint("KILL ", first.id))
+	harness.Contains(t, string(first.read()), "Connection was killed")
 	if _, err := io.ReadAll(first.in); err != nil {
 		t.Errorf("after KILL: %v", err)
 	}
+	own := dialRaw(t, asLearner(sb), 0)
+	harness.Contains(t, own.ask(fmt.Sprint(comQuery, "KILL ", own.id)), "\x87\x07#70100Connection was killed")
 
 	id, stopped := second.must("SELECT CONNECTION_ID()"), make(chan error)
 	go func() { _, err := second.try(endless); stopped <- err }()
