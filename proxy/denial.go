@@ -1,6 +1,9 @@
 package proxy
 
 import (
+	"context"
+	"log/slog"
+
 	"github.com/dustin/go-humanize"
 
 	"github.com/sqlgate/sqlgate/internal/query"
@@ -62,7 +65,9 @@ func loginDenial(message string) *Denial { return &Denial{Kind: LoginRefused, Me
 
 // unavailable keeps err, which may name an upstream's address, out of the denial.
 func (g *Gate) unavailable(engine string, err error) *Denial {
-	g.Log.Warn("a sandbox cannot be reached", "engine", engine, "error", err)
+	level := slog.LevelDebug
+	g.outages.Do(func() { level = slog.LevelWarn })
+	g.Log.Log(context.Background(), level, "a sandbox cannot be reached", "engine", engine, "error", err)
 	return &Denial{Kind: Unavailable, Message: "The database server is not available right now. Try again in a moment."}
 }
 

@@ -71,6 +71,8 @@ type Gate struct {
 	work     *semaphore.Weighted
 	probes   *semaphore.Weighted
 	forwards *rate.Limiter
+	// outages spaces out the warnings that clients cause by retrying while an upstream is down.
+	outages rate.Sometimes
 	// evictions lets a login notice that it raced with Evict.
 	evictions atomic.Uint64
 	draining  atomic.Bool
@@ -95,6 +97,7 @@ func New(options Options) *Gate {
 		work:     semaphore.NewWeighted(workBudget),
 		probes:   semaphore.NewWeighted(concurrentProbes),
 		forwards: rate.NewLimiter(forwardRate, forwardRate),
+		outages:  rate.Sometimes{Interval: time.Second},
 		handlers: map[string]Handler{},
 		sessions: map[*Session]struct{}{},
 		tenants:  map[string]*tenant{},

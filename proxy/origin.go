@@ -46,8 +46,13 @@ func (o *origin) Enforce(v validator.Verdict, text []byte) *Denial {
 // Exceeded audits a limit hit and returns its denial. limit is the name of the
 // setting, or of the protocol's own bound; the message gets it appended.
 func (o *origin) Exceeded(kind Kind, limit, message, hint string) *Denial {
-	o.gate.metrics.limitHits.WithLabelValues(o.Sandbox.Engine, limit).Inc()
 	o.record(audit.LimitHit, limit, nil)
+	return o.limited(kind, limit, message, hint)
+}
+
+// limited is Exceeded for a caller that writes the audit line itself.
+func (o *origin) limited(kind Kind, limit, message, hint string) *Denial {
+	o.gate.metrics.limitHits.WithLabelValues(o.Sandbox.Engine, limit).Inc()
 	return o.link.note(&Denial{Kind: kind, Message: fmt.Sprintf("%s (%s).", message, limit), Hint: hint, Rule: limit})
 }
 

@@ -6,6 +6,7 @@ import (
 	"sync"
 	"time"
 
+	"github.com/sqlgate/sqlgate/internal/audit"
 	"github.com/sqlgate/sqlgate/validator"
 )
 
@@ -115,13 +116,14 @@ func (s *Session) Admit(v validator.Verdict, text []byte) *Denial {
 	limits := s.Limits()
 	// Refused statements count against the rate too, since each costs an audit line.
 	if limits.StatementRate > 0 && !s.tenant.allow(limits.StatementRate) {
-		return s.Exceeded(Busy, "statement_rate", fmt.Sprintf("Your sandbox has passed its limit of %d statements a second", limits.StatementRate), "Slow down and try again.")
+		s.tenant.overRate.Do(func() { s.record(audit.LimitHit, "statement_rate", text) })
+		return s.limited(Busy, "statement_rate", fmt.Sprintf("Your sandbox has passed its limit of %d statements a second", limits.StatementRate), "Slow down and try again.")
 	}
 	if denial := s.Enforce(v, text); denial != nil {
 		return denial
 	}
 	if v.Grows {
-		return s.Grow(0)
+		return s.checkRoom(text)
 	}
 	return nil
 }

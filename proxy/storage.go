@@ -5,6 +5,8 @@ import (
 	"maps"
 	"slices"
 	"time"
+
+	"github.com/sqlgate/sqlgate/internal/audit"
 )
 
 const (
@@ -13,6 +15,9 @@ const (
 	// where measuring would take more than a tenth of the time.
 	minPause    = 250 * time.Millisecond
 	pauseFactor = 10
+	// freeRechecks is how many writes to a full sandbox are each worth a measurement.
+	// Later ones keep to the pause: a script can send thousands.
+	freeRechecks = 16
 	// readPause is for a sandbox that seems only to read; a function or a trigger can still write.
 	readPause = 10 * time.Second
 	// recordPause spaces out the registry's record of use, unless the size changed by a sixteenth.
@@ -25,26 +30,35 @@ const (
 // server can grow faster than it is measured calls it too, with an estimate in
 // bytes, which counts until the next measurement.
 func (s *Session) Grow(estimate int64) *Denial {
-	t, limit := s.tenant, s.Limits().MaxStorage
-	if t.used.Load() > limit {
-		// The learner may just have made room, or the estimates may have been too high.
-		t.measuring.Lock()
-		if used := t.used.Load(); used > limit && (t.active.Load() || used != t.measured) {
-			s.gate.measure(t)
-		}
-		t.measuring.Unlock()
-		if t.used.Load() > limit {
-			return s.storageFull(limit)
-		}
+	denial := s.checkRoom(nil)
+	if denial == nil && estimate > 0 {
+		s.tenant.used.Add(estimate)
 	}
-	if estimate > 0 {
-		t.used.Add(estimate)
-	}
-	return nil
+	return denial
 }
 
-func (s *Session) storageFull(limit int64) *Denial {
-	return s.Exceeded(StorageFull, "max_storage", "Your sandbox has passed its storage limit of "+sizeText(limit),
+func (s *Session) checkRoom(text []byte) *Denial {
+	t, limit := s.tenant, s.Limits().MaxStorage
+	if t.used.Load() <= limit {
+		return nil
+	}
+	// The learner may just have made room, or the estimates may have been too high.
+	t.measuring.Lock()
+	used := t.used.Load()
+	if used > limit && (t.active.Load() || used != t.measured) && (t.rechecks < freeRechecks || s.gate.now()-t.measuredAt >= t.pause) {
+		t.rechecks++
+		s.gate.measure(t)
+	}
+	t.measuring.Unlock()
+	if t.used.Load() <= limit {
+		return nil
+	}
+	return s.storageFull(limit, text)
+}
+
+func (s *Session) storageFull(limit int64, text []byte) *Denial {
+	s.record(audit.LimitHit, "max_storage", text)
+	return s.limited(StorageFull, "max_storage", "Your sandbox has passed its storage limit of "+sizeText(limit),
 		"You can still read, delete and drop, or reset the sandbox.")
 }
 
@@ -96,6 +110,9 @@ func (g *Gate) measure(t *tenant) {
 	t.used.Add(size - counted) // Estimates made during the measurement still count.
 	before, limit := t.measured, g.Config().Profile(t.sandbox.Profile).Limits.MaxStorage
 	t.measured = size
+	if size <= limit || size < before {
+		t.rechecks = 0
+	}
 	if size > limit && size > before {
 		g.stopGrowth(t, limit, size > 2*limit && before > limit)
 	}
@@ -118,7 +135,7 @@ func (g *Gate) stopGrowth(t *tenant, limit int64, all bool) {
 	for _, s := range sessions {
 		s.mu.Lock()
 		if s.stopped == nil && s.pending > 0 && (s.growing > 0 || all) {
-			s.interrupt(s.storageFull(limit))
+			s.interrupt(s.storageFull(limit, nil))
 		}
 		s.mu.Unlock()
 	}

@@ -18,6 +18,8 @@ type tenant struct {
 	large   *semaphore.Weighted
 	limiter atomic.Pointer[rate.Limiter]
 	scram   atomic.Pointer[scramCache]
+	// overRate spaces out the audit lines of statements past the rate, or it would bound no flood.
+	overRate rate.Sometimes
 
 	// used is the storage at the last measurement, plus the estimates since.
 	used atomic.Int64
@@ -32,6 +34,8 @@ type tenant struct {
 	pause      time.Duration
 	recorded   int64
 	recordedAt time.Duration
+	// rechecks counts the measurements that refused writes have caused since the size last fell.
+	rechecks int
 
 	// Guarded by Gate.mu.
 	sessions   map[*Session]struct{}
@@ -45,6 +49,7 @@ func (g *Gate) tenantOf(sb sandbox.Sandbox) *tenant {
 		t = &tenant{
 			sandbox: sb, large: semaphore.NewWeighted(1), sessions: map[*Session]struct{}{},
 			measured: sb.Storage, recorded: sb.Storage, lastClosed: g.now(),
+			overRate: rate.Sometimes{Interval: time.Second},
 		}
 		t.used.Store(sb.Storage)
 		g.tenants[sb.ID] = t

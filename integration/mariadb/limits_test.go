@@ -1,11 +1,27 @@
 package mariadb_test
 
 import (
+	"slices"
 	"strings"
 	"testing"
 
 	"github.com/sqlgate/sqlgate/integration/harness"
+	"github.com/sqlgate/sqlgate/internal/audit"
 )
+
+// wantAudited checks the limit hits that the audit log has of a sandbox.
+func wantAudited(t *testing.T, sb harness.Sandbox, want ...string) {
+	t.Helper()
+	var got []string
+	for _, e := range gate.AuditLog(t) {
+		if e.Event == audit.LimitHit && e.Sandbox == sb.ID && e.Learner == sb.Learner && e.Engine == "mariadb" {
+			got = append(got, e.Rule)
+		}
+	}
+	if !slices.Equal(got, want) {
+		t.Errorf("audited %q, want %q", got, want)
+	}
+}
 
 func TestTimeLimit(t *testing.T) {
 	t.Parallel()
@@ -20,6 +36,7 @@ func TestTimeLimit(t *testing.T) {
 			sb := newSandbox(t, "hasty")
 			connect(t, asLearner(sb)).fails(1969, "statement_timeout", statement)
 			awaitRunning(t, sb, 0)
+			wantAudited(t, sb, "statement_timeout")
 		})
 	}
 }
@@ -38,12 +55,14 @@ func TestAStatementIsStoppedAfterItsClientHasGone(t *testing.T) {
 
 func TestSizeLimits(t *testing.T) {
 	t.Parallel()
-	c := connect(t, asLearner(newSandbox(t, "cramped")))
+	sb := newSandbox(t, "cramped")
+	c := connect(t, asLearner(sb))
 	c.fails(1153, "max_result", "SELECT seq FROM seq_1_to_9999999999")
 	c.fails(1153, "max_result", "SELECT REPEAT('x', 2000000)")
 	c.fails(1153, "max_statement", "DO 1"+strings.Repeat(" ", 100_000))
 	c.fails(1153, "max_statement", "DO ?"+strings.Repeat(" ", 100_000), 1)
 	c.gives("1", "SELECT 1")
+	wantAudited(t, sb, "max_result", "max_result", "max_statement", "max_statement")
 }
 
 func TestConnectionLimit(t *testing.T) {

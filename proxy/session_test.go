@@ -1,0 +1,89 @@
+package proxy
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"log/slog"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/sqlgate/sqlgate/config"
+	"github.com/sqlgate/sqlgate/internal/audit"
+	"github.com/sqlgate/sqlgate/internal/sandbox"
+	"github.com/sqlgate/sqlgate/validator"
+)
+
+// A gauge is a Directory that counts how often it is asked for a size.
+type gauge struct {
+	Directory
+	size  int64
+	asked int
+}
+
+func (g *gauge) Size(context.Context, sandbox.Sandbox) (int64, error) {
+	g.asked++
+	return g.size, nil
+}
+
+func (*gauge) Used(context.Context, sandbox.Sandbox, int64) error { return nil }
+
+// openSession also returns the audit log and the gate's own, as one.
+func openSession(t *testing.T, limits config.Limits, storage *gauge) (*Session, *bytes.Buffer) {
+	t.Helper()
+	limits.MaxConnections = 1
+	c := &config.Config{MaxClients: 1, Profiles: map[string]*config.Profile{validator.Default: {Limits: limits}}}
+	out := new(bytes.Buffer)
+	log := slog.New(slog.NewTextHandler(out, nil))
+	g := New(Options{Config: func() *config.Config { return c }, Directory: storage, Audit: audit.New(out, log), Log: log})
+	s, denial := g.Link(sandbox.Sandbox{Storage: storage.size}, "").Open()
+	if denial != nil {
+		t.Fatal(denial)
+	}
+	t.Cleanup(s.Close)
+	return s, out
+}
+
+func TestAFloodOfWritesToAFullSandboxIsNotAFloodOfMeasurements(t *testing.T) {
+	storage := &gauge{size: 101}
+	s, log := openSession(t, config.Limits{MaxStorage: 100}, storage)
+	write := func() *Denial {
+		// As a dialect does for the stand-in of a refused write.
+		s.Begin(false)
+		s.End(false)
+		return s.Admit(validator.Verdict{Grows: true}, []byte("SET k v"))
+	}
+	start := time.Now()
+	for range 1000 {
+		if denial := write(); denial == nil || denial.Rule != "max_storage" {
+			t.Fatalf("got %v", denial)
+		}
+	}
+	if most := freeRechecks + int(time.Since(start)/minPause); storage.asked < freeRechecks || storage.asked > most {
+		t.Errorf("%d measurements, want %d to %d", storage.asked, freeRechecks, most)
+	}
+	if n := strings.Count(log.String(), `"rule":"max_storage","excerpt":"SET k v"`); n != 1000 {
+		t.Errorf("%d audit lines, want 1000", n)
+	}
+	storage.size = 1
+	time.Sleep(s.tenant.pause)
+	if denial := write(); denial != nil {
+		t.Errorf("after room was made: %v", denial)
+	}
+}
+
+func TestFloodsAreLoggedOnceASecond(t *testing.T) {
+	s, log := openSession(t, config.Limits{StatementRate: 1}, &gauge{})
+	start := time.Now()
+	for range 1000 {
+		_ = s.Admit(validator.Verdict{}, []byte("GET k"))
+		_ = s.Unavailable(errors.New("connection refused"))
+	}
+	most := 1 + int(time.Since(start)/time.Second)
+	for _, line := range []string{`"rule":"statement_rate","excerpt":"GET k"`, "connection refused"} {
+		if n := strings.Count(log.String(), line); n < 1 || n > most {
+			t.Errorf("%d lines with %s, want 1 to %d", n, line, most)
+		}
+	}
+}
