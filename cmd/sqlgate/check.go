@@ -6,8 +6,10 @@ import (
 	"io"
 	"maps"
 	"os"
+	"os/signal"
 	"slices"
 	"strings"
+	"syscall"
 
 	"github.com/dustin/go-humanize/english"
 	"github.com/spf13/cobra"
@@ -56,6 +58,8 @@ Exits with 0 if all are allowed, 1 if any is refused, and 2 if something could n
 	cobra.CheckErr(cmd.RegisterFlagCompletionFunc("engine", cobra.FixedCompletions(engineNames(), cobra.ShellCompDirectiveNoFileComp)))
 
 	cmd.RunE = func(cmd *cobra.Command, files []string) error {
+		// Reading a terminal heeds no context, and there is nothing to wind up.
+		signal.Reset(os.Interrupt, syscall.SIGTERM)
 		i := slices.Index(engineNames(), strings.ToLower(*name))
 		if i < 0 {
 			return fmt.Errorf("--engine: %q is not an engine; want one of %s", *name, strings.Join(engineNames(), ", "))
