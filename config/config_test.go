@@ -90,6 +90,8 @@ func TestErrorsNameThePlaceAndTheKey(t *testing.T) {
 		"upstream: oracle://a:hunter2@db":                       `gate.yaml:1: upstream: no engine has URLs that start with "oracle://"`,
 		"upstream: postgres://a:hunter2%@db":                    "gate.yaml:1: upstream: not a URL",
 		"upstream: postgres://a:hunter2@db\n bad: [":            "gate.yaml:",
+		"upstream: postgres://a:12#hunter2@db":                  "gate.yaml:1: upstream: not a URL",
+		"registry: postgres://a:/hunter2@db":                    "gate.yaml:1: registry: not a URL",
 		"drain: [db]":                                           `gate.yaml:1: drain: no upstream is named "db"`,
 		"registry: postgres://db\nengines: redis":               "gate.yaml:2: engines: redis needs an upstream",
 		"host: 0.0.0.0":                                         "gate.yaml:1: host: listening on",

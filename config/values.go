@@ -110,13 +110,20 @@ func webURL(s string) (string, error) {
 	return strings.TrimSuffix(s, "/"), nil
 }
 
-// errBadURL stands in for url.Parse's error, which would repeat the password.
-var errBadURL = errors.New("not a URL; special characters in a password must be percent-encoded")
+// parseLogin drops url.Parse's error, which would repeat the password. After digits, a
+// "#" or "/" in a password makes a valid URL, with the rest of it in a part that is printed.
+func parseLogin(s string) (*url.URL, error) {
+	u, err := url.Parse(s)
+	if err != nil || u.User == nil && strings.Contains(u.Path+u.Fragment, "@") {
+		return nil, errors.New("not a URL; special characters in a password must be percent-encoded")
+	}
+	return u, nil
+}
 
 func registryURL(s string) (string, error) {
-	u, err := url.Parse(s)
+	u, err := parseLogin(s)
 	if err != nil {
-		return "", errBadURL
+		return "", err
 	}
 	if s != "" && u.Scheme != "postgres" && u.Scheme != "postgresql" {
 		return "", errors.New("want a postgres:// URL")
@@ -167,9 +174,9 @@ func (l *loader) ports(to *map[string]int) setter {
 func (l *loader) setUpstreams(values []string) error {
 	l.config.Upstreams = nil
 	for _, s := range strings.Fields(strings.Join(values, " ")) {
-		u, err := url.Parse(s)
+		u, err := parseLogin(s)
 		if err != nil {
-			return errBadURL
+			return err
 		}
 		i := slices.IndexFunc(l.engines, func(e Engine) bool { return slices.Contains(e.Schemes, u.Scheme) })
 		if i < 0 {
