@@ -46,13 +46,16 @@ var sqlExercises = []exercise{
 	{"an empty result", "SELECT id FROM books WHERE id < 0", "SELECT id FROM authors WHERE id > 99", "DELETE FROM loans", grade.WrongRows, grade.Rules{}},
 	{"an answer that fails", "SELECT 1", "SELECT 1", "SELECT nothing_here FROM books", grade.Failed, grade.Rules{}},
 	{"update", "UPDATE books SET price = 5 WHERE author_id = 1", "UPDATE books SET price = 5.00 WHERE id IN (1, 2)", "UPDATE books SET price = 5 WHERE id IN (1, 3)", grade.WrongData, grade.Rules{}},
-	{"a delete of nothing", "DELETE FROM loans WHERE card = 0", "DELETE FROM loans WHERE card < 1", "DELETE FROM loans", grade.WrongData, grade.Rules{}},
+	{"a delete of nothing", "DELETE FROM loans WHERE card = 0", "DELETE FROM loans WHERE card < 1", "DELETE FROM loans", grade.WrongData, grade.Rules{Compare: "data"}},
 	{"rows returned by a write", "DELETE FROM loans WHERE id = 1 RETURNING card", "DELETE FROM loans WHERE id < 2 RETURNING card", "SELECT card FROM loans WHERE id = 1", grade.WrongData, grade.Rules{}},
 	{"create", "CREATE TABLE notes (id integer, body text)", "CREATE TABLE notes (id bigint, body varchar(9))", "CREATE TABLE notes (id integer, note text)", grade.WrongData, grade.Rules{}},
 	{"drop", "DROP VIEW on_loan", "DROP VIEW IF EXISTS on_loan", "SELECT 1", grade.WrongData, grade.Rules{Objects: []string{"on_loan"}}},
 	{"definitions", "CREATE TABLE notes (id integer PRIMARY KEY)", "CREATE TABLE notes (id integer, PRIMARY KEY (id))", "CREATE TABLE notes (id integer)", grade.WrongData, grade.Rules{Definitions: true}},
+	{"an index", "CREATE INDEX by_year ON books (published)", "CREATE INDEX i ON books (published)", "SELECT 1", grade.WrongData, grade.Rules{}},
+	{"an index beside a write", "DELETE FROM loans; CREATE INDEX i ON loans (borrowed)", "CREATE INDEX i ON loans (borrowed); DELETE FROM loans", "DELETE FROM loans", grade.WrongData, grade.Rules{}},
+	{"a new column's type is free", "ALTER TABLE authors ADD note text", "ALTER TABLE authors ADD note varchar(9)", "SELECT 1", grade.WrongData, grade.Rules{}},
 	{"ignored columns", "UPDATE loans SET card = 1, returned = '2025-05-01'", "UPDATE loans SET card = 1, returned = '2025-06-01'", "UPDATE loans SET returned = '2025-05-01'", grade.WrongData, grade.Rules{IgnoreColumns: []string{"returned"}}},
-	{"named objects", "DELETE FROM loans WHERE card = 0", "UPDATE books SET price = 1", "DELETE FROM loans", grade.WrongData, grade.Rules{Objects: []string{"loans"}}},
+	{"named objects", "DELETE FROM loans WHERE id = 1", "DELETE FROM loans WHERE id = 1; UPDATE books SET price = 1", "DELETE FROM loans", grade.WrongData, grade.Rules{Objects: []string{"loans"}}},
 	{"only the result of a write", "DELETE FROM loans WHERE id = 1 RETURNING card", "SELECT 101", "SELECT 102", grade.WrongRows, grade.Rules{Compare: "result"}},
 }
 
@@ -77,6 +80,7 @@ var mongoExercises = []exercise{
 	{"duplicates count", "db.books.find({}, {language: 1, _id: 0})", "db.books.aggregate([{$project: {language: 1, _id: 0}}])", "db.books.aggregate([{$group: {_id: '$language'}}, {$project: {language: '$_id', _id: 0}}])", grade.WrongRows, grade.Rules{}},
 	{"a count", "db.books.countDocuments({author_id: 1})", "db.authors.countDocuments({_id: {$lt: 3}})", "db.books.countDocuments({})", grade.WrongRows, grade.Rules{}},
 	{"insert, with a made-up id", "db.notes.insertOne({a: 1, b: 2.5})", "db.notes.insertMany([{b: NumberDecimal('2.50'), a: NumberLong(1)}])", "db.notes.insertOne({a: 1, b: '2.5'})", grade.WrongData, grade.Rules{}},
+	{"sampled fields are no definition", "db.notes.insertOne({a: 1})", "db.notes.insertOne({a: NumberLong(1)})", "db.notes.insertOne({a: 2})", grade.WrongData, grade.Rules{Definitions: true}},
 	{"delete", "db.books.deleteOne({_id: 2})", "db.books.deleteMany({title: 'Emma'})", "db.books.deleteOne({_id: 1})", grade.WrongData, grade.Rules{}},
 }
 
@@ -105,6 +109,32 @@ func TestGradingRules(t *testing.T) {
 				})
 			}
 		})
+	}
+}
+
+func TestDoingNothingNeverPasses(t *testing.T) {
+	r := api.GradeRequest{Engine: "postgres", Dataset: "library", Solution: "ALTER TABLE books ADD CONSTRAINT one_title UNIQUE (title)", Answer: "SELECT 1"}
+	harness.Contains(t, graded(t, r).Message, `The table "books" should have: unique (title).`)
+	r.Solution = "ALTER TABLE loans DROP CONSTRAINT loans_book_id_fkey"
+	harness.Contains(t, graded(t, r).Message, `The table "loans" should not have: foreign (book_id) to books (id).`)
+
+	for engine, unseen := range map[string]string{
+		"postgres": "ALTER TABLE authors ADD CONSTRAINT lived CHECK (born < died)",
+		"sqlite":   "DELETE FROM loans WHERE card = 0",
+		"redis":    "EXPIRE book:1 9000",
+	} {
+		r = api.GradeRequest{Engine: engine, Dataset: "library", Solution: unseen}
+		asAdmin(t, http.MethodPost, "/v1/grade", toJSON(t, r)).is(t, http.StatusUnprocessableEntity, "changes nothing that is compared")
+	}
+
+	// One dataset on which the solution has an effect is enough.
+	asAdmin(t, http.MethodPut, "/v1/datasets/sqlite/card-zero?filename=loans.csv", "id,card\n1,0\n").is(t, http.StatusOK)
+	t.Cleanup(func() { g.Do(t, http.MethodDelete, "/v1/datasets/sqlite/card-zero", nil, nil) })
+	r = api.GradeRequest{Engine: "sqlite", Solution: "DELETE FROM loans WHERE card = 0", Answer: "DELETE FROM loans WHERE card < 1"}
+	for _, r.Datasets = range [][]string{{"library", "card-zero"}, {"card-zero", "library"}} {
+		if verdict := graded(t, r); !verdict.Correct {
+			t.Errorf("on %v: %+v", r.Datasets, verdict)
+		}
 	}
 }
 

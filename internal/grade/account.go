@@ -13,6 +13,8 @@ const (
 	sampleCell = 200
 	// sampleValue is for a whole Redis element or MongoDB document.
 	sampleValue = 2000
+	// maxList is for the names or definitions in a message.
+	maxList = 500
 )
 
 // A Sample is the first few of the rows that one side lacks.

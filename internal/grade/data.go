@@ -17,79 +17,92 @@ const (
 	clockSkew = time.Minute
 )
 
+// A snapshot lists what is compared of a copy, by name.
+type snapshot struct {
+	db      Database
+	objects []query.Object
+	whole   bool
+}
+
+func (t *trial) snapshot(ctx context.Context, db Database) (snapshot, error) {
+	schema, err := db.Schema(ctx, maxRows)
+	objects := slices.DeleteFunc(schema.Objects, func(o query.Object) bool { return len(t.Objects) > 0 && !slices.Contains(t.Objects, o.Name) })
+	slices.SortFunc(objects, func(a, b query.Object) int { return strings.Compare(a.Name, b.Name) })
+	return snapshot{db, objects, !schema.Truncated}, err
+}
+
+func (s snapshot) find(name string) (query.Object, bool) {
+	i, found := slices.BinarySearchFunc(s.objects, name, func(o query.Object, name string) int { return strings.Compare(o.Name, name) })
+	if !found {
+		return query.Object{}, false
+	}
+	return s.objects[i], true
+}
+
+// A change is the dataset before and after the solution.
+type change struct{ before, after snapshot }
+
+// changeOf takes the answer's copy, while it is still fresh, for what the solution found.
+func (t *trial) changeOf(ctx context.Context, solution, fresh Database) (c change, err error) {
+	if c.after, err = t.snapshot(ctx, solution); err != nil {
+		return c, err
+	}
+	if !c.after.whole || len(c.after.objects) > maxObjects {
+		return c, t.faultf("the solution leaves more than %d objects, too many to compare; name some in objects", maxObjects)
+	}
+	if c.before, err = t.snapshot(ctx, fresh); err != nil {
+		return c, err
+	}
+	// A slip of the pen would otherwise leave an object unchecked.
+	for _, name := range t.Objects {
+		_, was := c.before.find(name)
+		if _, is := c.after.find(name); !was && !is {
+			return c, t.faultf("objects names %.100q, which is there neither before nor after the solution", name)
+		}
+	}
+	if t.idle {
+		var verdict *Verdict
+		verdict, err = t.compareWith(ctx, c, c.before)
+		t.idle = verdict == nil
+	}
+	return c, err
+}
+
 // A comparison goes through two copies' objects, within one budget for all of the solution's.
 type comparison struct {
 	*trial
-	solution, answer Database
-	budget           query.Budget
-	leaveOut         mask
+	change
+	answer   Database
+	budget   query.Budget
+	leaveOut mask
 }
 
-func (t *trial) compareData(ctx context.Context, solution, answer Database) (*Verdict, error) {
-	want, whole, err := t.objects(ctx, solution)
+func (t *trial) compareData(ctx context.Context, wanted change, answer Database) (*Verdict, error) {
+	got, err := t.snapshot(ctx, answer)
 	if err != nil {
 		return nil, err
 	}
-	if !whole || len(want) > maxObjects {
-		return nil, t.faultf("the solution leaves more than %d objects, too many to compare; name some in objects", maxObjects)
-	}
-	got, whole, err := t.objects(ctx, answer)
-	if err != nil {
-		return nil, err
-	}
-	if !whole {
+	return t.compareWith(ctx, wanted, got)
+}
+
+func (t *trial) compareWith(ctx context.Context, wanted change, got snapshot) (*Verdict, error) {
+	if !got.whole {
 		return answerTooLarge(), nil
 	}
-	if err := t.checkNamed(ctx, want); err != nil {
-		return nil, err
-	}
-	if verdict := compareNames(want, got); verdict != nil {
+	if verdict := compareNames(wanted.after.objects, got.objects); verdict != nil {
 		return verdict, nil
 	}
-
-	c := comparison{t, solution, answer, fullBudget(), mask{t.IgnoreColumns, t.started.Add(-clockSkew), time.Now().Add(clockSkew)}}
-	for i := range want {
-		verdict, err := c.compareObject(ctx, want[i], got[i])
+	c := comparison{t, wanted, got.db, fullBudget(), mask{t.IgnoreColumns, t.started.Add(-clockSkew), time.Now().Add(clockSkew)}}
+	for i, want := range wanted.after.objects {
+		verdict, err := c.compareObject(ctx, want, got.objects[i])
 		if verdict != nil {
-			verdict.Object = want[i].Name
+			verdict.Object = want.Name
 		}
 		if verdict != nil || err != nil {
 			return verdict, err
 		}
 	}
 	return nil, nil
-}
-
-// objects lists what is compared of a copy, by name.
-func (t *trial) objects(ctx context.Context, db Database) (objects []query.Object, whole bool, err error) {
-	schema, err := db.Schema(ctx, maxRows)
-	objects = slices.DeleteFunc(schema.Objects, func(o query.Object) bool { return len(t.Objects) > 0 && !slices.Contains(t.Objects, o.Name) })
-	slices.SortFunc(objects, func(a, b query.Object) int { return strings.Compare(a.Name, b.Name) })
-	return objects, !schema.Truncated, err
-}
-
-// checkNamed refuses a name in the rules that exists neither before nor after the
-// solution: a slip of the pen would otherwise pass every answer.
-func (t *trial) checkNamed(ctx context.Context, after []query.Object) error {
-	absent := func(objects []query.Object, names []string) []string {
-		return slices.DeleteFunc(slices.Clone(names), func(name string) bool {
-			return slices.ContainsFunc(objects, func(o query.Object) bool { return o.Name == name })
-		})
-	}
-	names := absent(after, t.Objects)
-	if len(names) == 0 {
-		return nil
-	}
-	db, release, err := t.engine.Copy(ctx, t.dataset.Name, false)
-	if err != nil {
-		return err
-	}
-	defer release()
-	before, _, err := t.objects(ctx, db)
-	if names = absent(before, names); err == nil && len(names) > 0 {
-		return t.faultf("objects names %.100q, which is there neither before nor after the solution", names[0])
-	}
-	return err
 }
 
 // compareNames finds the first object that only one of two sorted lists has.
@@ -117,7 +130,7 @@ func compareNames(want, got []query.Object) *Verdict {
 func titled(o query.Object) string { return fmt.Sprintf("%s %.200q", o.Kind, o.Name) }
 
 func (c *comparison) compareObject(ctx context.Context, want, got query.Object) (*Verdict, error) {
-	solution, err := runOn(ctx, c.solution, want.Query, c.budget)
+	solution, err := runOn(ctx, c.after.db, want.Query, c.budget)
 	switch {
 	case err != nil:
 		return nil, err
@@ -147,48 +160,30 @@ func (c *comparison) compareObject(ctx context.Context, want, got query.Object) 
 	return c.compareContents(want, got, expected, actual)
 }
 
-func (t *trial) compareContents(want, got query.Object, expected, actual table) (*Verdict, error) {
+func (c *comparison) compareContents(want, got query.Object, expected, actual table) (*Verdict, error) {
 	subject := "The " + titled(want)
 	columns, sameNames := byName(expected.columns, actual.columns)
-	if !sameNames || !t.AnyColumnOrder && !slices.IsSorted(columns) {
+	if !sameNames || !c.AnyColumnOrder && !slices.IsSorted(columns) {
 		return wrong(WrongData, "%s should have the columns %s, but has %s.", subject, listed(expected.columns), listed(actual.columns)), nil
 	}
 	if !slices.IsSorted(columns) {
 		actual = actual.project(columns)
 	}
-	if a, b := definition(want), definition(got); t.Definitions && !slices.Equal(a, b) {
-		return wrong(WrongData, "%s should have %s, but has %s.", subject, listed(a), listed(b)), nil
+	// Only SQL gives rows in columns. Those that MongoDB's schema lists are sampled from the data.
+	if len(expected.columns) > 0 && (c.Definitions || c.redefines(want)) {
+		if verdict := compareDefinitions(subject, want, got); verdict != nil {
+			return verdict, nil
+		}
 	}
-	m := &matcher{tolerance: t.Tolerance}
+	m := &matcher{tolerance: c.Tolerance}
 	if m.inOrder(expected.rows, actual.rows) {
 		return nil, nil
 	}
 	if missing, extra := m.difference(expected.rows, actual.rows); len(missing)+len(extra) > 0 {
-		return t.unlessExhausted(m, rowsDiffer(WrongData, subject, missing, extra))
+		return c.unlessExhausted(m, rowsDiffer(WrongData, subject, missing, extra))
 	}
-	if t.Order != "ignore" && t.engine.Order(want.Query, len(expected.columns)).Sorted {
+	if c.Order != "ignore" && c.engine.Order(want.Query, len(expected.columns)).Sorted {
 		return wrong(WrongData, "%s holds the right elements, but their order is not right.", subject), nil
 	}
 	return nil, nil
-}
-
-// definition lists an object's columns and keys in words, sorted.
-func definition(o query.Object) []string {
-	var parts []string
-	for _, column := range o.Columns {
-		part := column.Name + " " + column.Type
-		if !column.Nullable {
-			part += " not null"
-		}
-		parts = append(parts, strings.ToLower(part))
-	}
-	for _, key := range o.Keys {
-		part := key.Kind + " " + listed(key.Columns)
-		if key.References != "" {
-			part += " to " + key.References + " " + listed(key.ReferencedColumns)
-		}
-		parts = append(parts, strings.ToLower(part))
-	}
-	slices.Sort(parts)
-	return parts
 }

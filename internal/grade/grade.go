@@ -65,7 +65,7 @@ type Rules struct {
 	Tolerance        float64  `json:"tolerance,omitempty" minimum:"0" doc:"Two numbers are the same if they differ by no more than this."`
 	Objects          []string `json:"objects,omitempty" doc:"The tables, collections or keys whose data is compared. The default is all."`
 	IgnoreColumns    []string `json:"ignore_columns,omitempty" doc:"Columns or top-level fields to leave out when data is compared, such as one that holds the time."`
-	Definitions      bool     `json:"definitions,omitempty" doc:"When data is compared, also compare column types, NOT NULL, keys and indexes."`
+	Definitions      bool     `json:"definitions,omitempty" doc:"When data is compared, also compare column types, NOT NULL, keys and indexes. The default is to do so only for a table in which the solution changes them and keeps its column names."`
 }
 
 // An Exercise is what to grade.
@@ -117,17 +117,18 @@ func (e *ExerciseError) Error() string { return e.text }
 // Grade stops at the first dataset on which the answer is wrong. Hidden ones come
 // last, since they give the learner nothing to go on.
 func Grade(ctx context.Context, engine Engine, exercise Exercise) (Verdict, error) {
+	idle := true
 	for _, hidden := range []bool{false, true} {
 		for _, dataset := range exercise.Datasets {
 			if dataset.Hidden != hidden {
 				continue
 			}
-			t := trial{Exercise: exercise, engine: engine, dataset: dataset, started: time.Now()}
+			t := trial{Exercise: exercise, engine: engine, dataset: dataset, started: time.Now(), idle: idle}
 			verdict, err := t.run(ctx)
 			if err != nil {
 				return Verdict{}, err
 			}
-			if verdict == nil {
+			if idle = t.idle; verdict == nil {
 				continue
 			}
 			if hidden {
@@ -138,6 +139,10 @@ func Grade(ctx context.Context, engine Engine, exercise Exercise) (Verdict, erro
 			return *verdict, nil
 		}
 	}
+	if idle {
+		return Verdict{}, &ExerciseError{"the solution changes nothing that is compared, so an answer that does nothing would pass; " +
+			"add to both a last query that shows the change, and set compare to both"}
+	}
 	return Verdict{Correct: true, Message: "The answer is correct."}, nil
 }
 
@@ -147,6 +152,8 @@ type trial struct {
 	engine  Engine
 	dataset Dataset
 	started time.Time
+	// idle holds while doing nothing would have been right on every dataset so far.
+	idle bool
 }
 
 // An outcome is a query's last result and the copy that it ran on.
@@ -184,16 +191,27 @@ func (t *trial) run(ctx context.Context) (*Verdict, error) {
 	if t.IgnoreDuplicates {
 		budget = fullBudget()
 	}
-	answer, release, err := t.attempt(ctx, t.Answer, compareData, budget)
+	db, release, err := t.engine.Copy(ctx, t.dataset.Name, compareData)
 	if err != nil {
 		return nil, err
 	}
 	defer release()
+	t.idle = t.idle && automatic && !compareResult
+	var wanted change
+	if compareData {
+		if wanted, err = t.changeOf(ctx, solution.db, db); err != nil {
+			return nil, err
+		}
+	}
+	answer, err := runOn(ctx, db, t.Answer, budget)
+	if err != nil {
+		return nil, err
+	}
 	if answer.err != nil {
 		return failed(answer.err), nil
 	}
 	if compareData {
-		if verdict, err := t.compareData(ctx, solution.db, answer.db); verdict != nil || err != nil {
+		if verdict, err := t.compareData(ctx, wanted, db); verdict != nil || err != nil {
 			if verdict != nil && answer.undone {
 				verdict.Message += " " + query.RolledBack
 			}

@@ -98,4 +98,4 @@ func (t *trial) unlessExhausted(m *matcher, verdict *Verdict) (*Verdict, error) 
 	return verdict, nil
 }
 
-func listed(names []string) string { return shortened("("+strings.Join(names, ", "), 500) + ")" }
+func listed(names []string) string { return shortened("("+strings.Join(names, ", "), maxList) + ")" }
