@@ -2,6 +2,7 @@ package platform
 
 import (
 	"net/http"
+	"slices"
 	"strings"
 	"testing"
 
@@ -59,6 +60,14 @@ var sqlExercises = []exercise{
 	{"only the result of a write", "DELETE FROM loans WHERE id = 1 RETURNING card", "SELECT 101", "SELECT 102", grade.WrongRows, grade.Rules{Compare: "result"}},
 }
 
+const pricedJSON = "SELECT row_to_json(b) FROM books b WHERE price IS NOT NULL "
+
+var postgresExercises = slices.Concat(sqlExercises, []exercise{
+	{"ties in json", pricedJSON + "ORDER BY price", pricedJSON + "ORDER BY price, id DESC", pricedJSON + "ORDER BY id", grade.WrongOrder, grade.Rules{}},
+	{"ties in json the other way", pricedJSON + "ORDER BY price", pricedJSON + "ORDER BY price, id", pricedJSON + "ORDER BY price DESC", grade.WrongOrder, grade.Rules{}},
+	{"a limit cuts a tie in json", pricedJSON + "ORDER BY price LIMIT 4", pricedJSON + "ORDER BY price, id DESC LIMIT 4", pricedJSON + "AND id <> 5 ORDER BY price LIMIT 4", grade.WrongRows, grade.Rules{}},
+})
+
 var redisExercises = []exercise{
 	{"a value", "HGET book:1 title", `ECHO "Pride and Prejudice"`, "HGET book:2 title", grade.WrongRows, grade.Rules{}},
 	{"a set has no order", "SADD s a b c\nSMEMBERS s", "RPUSH l c a b\nLRANGE l 0 -1", "RPUSH l c a a b\nLRANGE l 0 -1", grade.WrongRows, grade.Rules{Compare: "result"}},
@@ -92,7 +101,7 @@ func graded(t *testing.T, r api.GradeRequest) (verdict grade.Verdict) {
 
 func TestGradingRules(t *testing.T) {
 	for engine, exercises := range map[string][]exercise{
-		"postgres": sqlExercises, "mariadb": sqlExercises, "sqlite": sqlExercises, "redis": redisExercises, "mongodb": mongoExercises,
+		"postgres": postgresExercises, "mariadb": sqlExercises, "sqlite": sqlExercises, "redis": redisExercises, "mongodb": mongoExercises,
 	} {
 		t.Run(engine, func(t *testing.T) {
 			t.Parallel()

@@ -79,25 +79,15 @@ func (t *trial) ties(ctx context.Context, m *matcher, solution outcome, order qu
 	if order.Ascending == "" {
 		return nil, nil
 	}
-	var sortings [2][]row
-	truncated := false
-	for i, text := range []string{order.Ascending, order.Descending} {
-		o, err := t.rerun(ctx, solution, text)
-		if err != nil {
-			return nil, err
-		}
-		if o.err != nil && (o.err.Code == query.Timeout || o.err.Code == query.Limit) {
-			return nil, t.solutionFailed("the solution, run without its limit to find its ties,", o.err)
-		}
-		if o.err != nil {
-			// Some types, such as PostgreSQL's json, cannot be sorted by.
-			return nil, nil
-		}
-		sorted, err := tableOf(o.last, mask{})
-		if err != nil {
-			return nil, err
-		}
-		sortings[i], truncated = sorted.rows, truncated || o.last.Truncated
+	sortings, truncated, err := t.sortings(ctx, solution, order.Ascending, order.Descending)
+	if sortings == nil && err == nil && len(solution.last.Columns) > 0 {
+		// Some types, such as PostgreSQL's json, cannot be sorted by. Asked to break ties
+		// by no column, an SQL engine ends the query at its own sort keys.
+		byArrival := t.engine.Order(t.Solution, 0).Ascending + ", row_number() OVER ()"
+		sortings, truncated, err = t.sortings(ctx, solution, byArrival, byArrival+" DESC")
+	}
+	if sortings == nil {
+		return nil, err
 	}
 	ties, whole := window(blocks(sortings[0], sortings[1]), order.Offset, len(expected))
 	switch {
@@ -109,6 +99,25 @@ func (t *trial) ties(ctx context.Context, m *matcher, solution outcome, order qu
 		return withoutRepeats(ties, expected), nil
 	}
 	return ties, nil
+}
+
+// sortings returns the rows of each rewritten solution, or nil if the server rejects one.
+func (t *trial) sortings(ctx context.Context, solution outcome, texts ...string) (rows [][]row, truncated bool, err error) {
+	for _, text := range texts {
+		o, err := t.rerun(ctx, solution, text)
+		if err == nil && o.err != nil && (o.err.Code == query.Timeout || o.err.Code == query.Limit) {
+			err = t.solutionFailed("the solution, run without its limit to find its ties,", o.err)
+		}
+		if err != nil || o.err != nil {
+			return nil, false, err
+		}
+		sorted, err := tableOf(o.last, mask{})
+		if err != nil {
+			return nil, false, err
+		}
+		rows, truncated = append(rows, sorted.rows), truncated || o.last.Truncated
+	}
+	return rows, truncated, nil
 }
 
 // rerun runs a rewritten solution on data as the solution itself found it.
