@@ -11,7 +11,6 @@ import (
 	"github.com/danielgtaylor/huma/v2/adapters/humago"
 	"github.com/google/uuid"
 
-	"github.com/sqlgate/sqlgate/internal/audit"
 	"github.com/sqlgate/sqlgate/internal/sandbox"
 )
 
@@ -71,6 +70,7 @@ func (s *server) admit(r route) func(huma.Context, func(huma.Context)) {
 			return
 		}
 		defer release()
+		defer leaveLobby(ctx.Context())()
 		next(huma.WithValue(ctx, callerKey{}, who))
 	}
 }
@@ -86,7 +86,7 @@ func (s *server) authorize(r *http.Request, need access) (who caller, err error)
 		who.sandbox, err = s.Manager.ByToken(r.Context(), token)
 		switch {
 		case errors.Is(err, sandbox.ErrNotFound):
-			s.Audit.Record(audit.Entry{Event: audit.LoginFailed, Client: who.address})
+			s.wrongToken(r.Context(), who.address)
 			return who, huma.Error401Unauthorized("the token is wrong, or its sandbox is gone")
 		case err != nil:
 			return who, err

@@ -48,11 +48,12 @@ type server struct {
 	Options
 	huma huma.API
 
+	throttle                       throttle
 	turns                          turns
 	bodies, runs, grades, loadings *semaphore.Weighted
 }
 
-// New returns the handler of /v1/ and /openapi.json.
+// New returns the handler of /v1/ and /openapi.json. Its server needs BoundConnections.
 func New(options Options) (http.Handler, error) {
 	mux := http.NewServeMux()
 	s := &server{

@@ -13,12 +13,13 @@ import (
 	"time"
 
 	"github.com/sqlgate/sqlgate/config"
+	"github.com/sqlgate/sqlgate/internal/api"
 	"github.com/sqlgate/sqlgate/proxy"
 )
 
 const (
 	httpIdleTimeout = 2 * time.Minute
-	maxHeaderBytes  = 32 << 10
+	maxHeaderBytes  = 8 << 10
 )
 
 // listen binds the HTTP port and that of each enabled engine.
@@ -57,6 +58,7 @@ func (g *Gate) serve(listeners map[string]net.Listener) error {
 		Handler: routes, ErrorLog: slog.NewLogLogger(g.Log.Handler(), slog.LevelDebug),
 		ReadHeaderTimeout: g.Config().LoginTimeout, IdleTimeout: httpIdleTimeout, MaxHeaderBytes: maxHeaderBytes,
 	}
+	api.BoundConnections(server)
 	var running sync.WaitGroup
 	sessions, endSessions := context.WithCancel(context.Background())
 	watching, drain := context.WithCancel(context.Background())
