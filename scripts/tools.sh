@@ -213,6 +213,7 @@ group_test() {
 	need redis_8 redis-server-8 "$micromamba" || missing=1
 	need sysbench sysbench sysbench || missing=1
 	need package haproxy haproxy || missing=1
+	need package curl curl || missing=1
 	need package chromium chromium || missing=1
 	need compose docker-compose "docker-compose, or $micromamba" || missing=1
 	need systemd systemd-analyze systemd || missing=1

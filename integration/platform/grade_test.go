@@ -100,6 +100,7 @@ func graded(t *testing.T, r api.GradeRequest) (verdict grade.Verdict) {
 }
 
 func TestGradingRules(t *testing.T) {
+	t.Parallel()
 	for engine, exercises := range map[string][]exercise{
 		"postgres": postgresExercises, "mariadb": sqlExercises, "sqlite": sqlExercises, "redis": redisExercises, "mongodb": mongoExercises,
 	} {

@@ -4,7 +4,6 @@ import (
 	"bufio"
 	"fmt"
 	"io"
-	"net"
 	"net/http"
 	"os"
 	"slices"
@@ -188,11 +187,7 @@ func TestBadRequestsNameTheirCause(t *testing.T) {
 // promise sends a request's headers and none of the body that they announce.
 func promise(t *testing.T, token, route string, size int, headers string) *bufio.Reader {
 	t.Helper()
-	connection, err := net.Dial("tcp", strings.TrimPrefix(g.URL, "http://"))
-	if err != nil {
-		t.Fatal(err)
-	}
-	t.Cleanup(func() { connection.Close() })
+	connection := dial(t, g)
 	fmt.Fprintf(connection, "%s HTTP/1.1\r\nHost: gate\r\nAuthorization: Bearer %s\r\nContent-Length: %d\r\n%s\r\n", route, token, size, headers)
 	return bufio.NewReader(connection)
 }
@@ -224,7 +219,6 @@ func TestBodiesAreRefusedUnread(t *testing.T) {
 }
 
 func TestStalledBodiesHoldUpOnlyTheirOwnSandbox(t *testing.T) {
-	t.Parallel()
 	sb, neighbour := newSandbox(t, api.SandboxRequest{Engine: "sqlite"}), newSandbox(t, api.SandboxRequest{Engine: "sqlite"})
 	var stalled []*bufio.Reader
 	for range 4 {
@@ -236,6 +230,8 @@ func TestStalledBodiesHoldUpOnlyTheirOwnSandbox(t *testing.T) {
 	if !execute(t, neighbour, "SELECT 1").Success {
 		t.Error("the neighbour's query failed")
 	}
+	// The gate's deadlines run out while the other tests run.
+	t.Parallel()
 	busy := nextAnswer(t, fifth)
 	busy.is(t, http.StatusServiceUnavailable, "busy")
 	if busy.header.Get("Retry-After") == "" {

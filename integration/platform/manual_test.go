@@ -3,9 +3,12 @@ package platform
 import (
 	"os"
 	"os/exec"
+	"path/filepath"
 	"regexp"
 	"strings"
 	"testing"
+
+	"github.com/sqlgate/sqlgate/integration/harness"
 )
 
 // holds reports whether got has all that a shortened answer shows. "…" stands for any text.
@@ -46,11 +49,11 @@ func TestTheManualsCommandsGiveItsAnswers(t *testing.T) {
 		}
 	}
 	cmd := exec.CommandContext(t.Context(), "sh", "-ec", script)
-	cmd.Dir, cmd.Env = checkout(t), []string{"PATH=" + os.Getenv("PATH")}
+	cmd.Dir, cmd.Env = checkout(t), []string{"PATH=" + filepath.Dir(harness.Program(t, "curl")) + ":" + os.Getenv("PATH")}
 	output, err := cmd.CombinedOutput()
 	answers := strings.Split(strings.TrimSpace(string(output)), "\n")
 	if err != nil || len(answers) != len(shown) {
-		t.Fatalf("%v (the commands need curl); %d answers, want %d:\n%s", err, len(answers), len(shown), output)
+		t.Fatalf("%v; %d answers, want %d:\n%s", err, len(answers), len(shown), output)
 	}
 	for i := range shown {
 		if !holds(fromJSON[any](t, answers[i]), fromJSON[any](t, shown[i])) {
