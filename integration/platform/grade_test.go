@@ -53,16 +53,16 @@ var sqlExercises = []exercise{
 	{"drop", "DROP VIEW on_loan", "DROP VIEW IF EXISTS on_loan", "SELECT 1", grade.WrongData, grade.Rules{Objects: []string{"on_loan"}}},
 	{"definitions", "CREATE TABLE notes (id integer PRIMARY KEY)", "CREATE TABLE notes (id integer, PRIMARY KEY (id))", "CREATE TABLE notes (id integer)", grade.WrongData, grade.Rules{Definitions: true}},
 	{"an index", "CREATE INDEX by_year ON books (published)", "CREATE INDEX i ON books (published)", "SELECT 1", grade.WrongData, grade.Rules{}},
-	{"an index beside a write", "DELETE FROM loans; CREATE INDEX i ON loans (borrowed)", "CREATE INDEX i ON loans (borrowed); DELETE FROM loans", "DELETE FROM loans", grade.WrongData, grade.Rules{}},
 	{"a new column's type is free", "ALTER TABLE authors ADD note text", "ALTER TABLE authors ADD note varchar(9)", "SELECT 1", grade.WrongData, grade.Rules{}},
 	{"ignored columns", "UPDATE loans SET card = 1, returned = '2025-05-01'", "UPDATE loans SET card = 1, returned = '2025-06-01'", "UPDATE loans SET returned = '2025-05-01'", grade.WrongData, grade.Rules{IgnoreColumns: []string{"returned"}}},
-	{"named objects", "DELETE FROM loans WHERE id = 1", "DELETE FROM loans WHERE id = 1; UPDATE books SET price = 1", "DELETE FROM loans", grade.WrongData, grade.Rules{Objects: []string{"loans"}}},
+	{"named objects", "DELETE FROM loans WHERE card = 0", "UPDATE books SET price = 1", "DELETE FROM loans", grade.WrongData, grade.Rules{Compare: "data", Objects: []string{"loans"}}},
 	{"only the result of a write", "DELETE FROM loans WHERE id = 1 RETURNING card", "SELECT 101", "SELECT 102", grade.WrongRows, grade.Rules{Compare: "result"}},
 }
 
 const pricedJSON = "SELECT row_to_json(b) FROM books b WHERE price IS NOT NULL "
 
 var postgresExercises = slices.Concat(sqlExercises, []exercise{
+	{"an index beside a write", "DELETE FROM loans; CREATE INDEX i ON loans (borrowed)", "CREATE INDEX i ON loans (borrowed); DELETE FROM loans", "DELETE FROM loans", grade.WrongData, grade.Rules{}},
 	{"ties in json", pricedJSON + "ORDER BY price", pricedJSON + "ORDER BY price, id DESC", pricedJSON + "ORDER BY id", grade.WrongOrder, grade.Rules{}},
 	{"ties in json the other way", pricedJSON + "ORDER BY price", pricedJSON + "ORDER BY price, id", pricedJSON + "ORDER BY price DESC", grade.WrongOrder, grade.Rules{}},
 	{"a limit cuts a tie in json", pricedJSON + "ORDER BY price LIMIT 4", pricedJSON + "ORDER BY price, id DESC LIMIT 4", pricedJSON + "AND id <> 5 ORDER BY price LIMIT 4", grade.WrongRows, grade.Rules{}},
