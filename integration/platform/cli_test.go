@@ -128,6 +128,8 @@ func TestDatasetCommands(t *testing.T) {
 	harness.Contains(t, strings.Join(strings.Fields(s.run(0, "dataset", "list")), " "), "shop sqlite 2 true")
 	harness.Contains(t, s.run(2, "dataset", "add", "broken", "--engine", "sqlite", rows), "a.sql", "shelves")
 	harness.Contains(t, s.run(2, "dataset", "add", "broken", "--engine", "sqlite", "absent.sql"), "absent.sql")
+	many := append([]string{"dataset", "add", "broken", "--engine", "sqlite"}, slices.Repeat([]string{rows}, 1000)...)
+	harness.Contains(t, s.run(2, many...), "1000 paths", "give their folder")
 	large := harness.File(t, "large.csv", strings.Repeat("1,2\n", 2<<20))
 	harness.Contains(t, s.run(2, "dataset", "add", "broken", "--engine", "sqlite", large), "too large")
 	harness.Contains(t, s.run(2, "dataset", "add", "no/slash", "--engine", "sqlite", large), "a dataset's name")

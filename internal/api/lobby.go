@@ -8,8 +8,12 @@ import (
 	"sync"
 )
 
-// LobbySize is how many connections may be open with no admitted request under way.
-const LobbySize = 1024
+const (
+	// LobbySize is how many connections may be open with no admitted request under way.
+	LobbySize = 1024
+	// MaxHeaderBytes includes the URL. Parsed, short headers take many times their size.
+	MaxHeaderBytes = 8 << 10
+)
 
 // A lobby holds the connections that anyone can open: new ones, idle ones, and those
 // whose request has not been admitted. Dropping the oldest, not the newest, keeps
@@ -32,7 +36,7 @@ type guestKey struct{}
 // of the requests that the API has admitted. The server must speak only HTTP/1.
 func BoundConnections(server *http.Server) {
 	l := &lobby{guests: map[net.Conn]*guest{}}
-	server.ConnContext = l.enter
+	server.MaxHeaderBytes, server.ConnContext = MaxHeaderBytes, l.enter
 	server.ConnState = func(c net.Conn, state http.ConnState) {
 		if state == http.StateClosed {
 			l.leave(c)

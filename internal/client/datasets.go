@@ -42,7 +42,11 @@ func (c Client) AddDataset(ctx context.Context, u Upload, progress func(api.Load
 		"entry": entries, "hidden": {strconv.FormatBool(u.Hidden)}, "progress": {"true"},
 		"encoding": {u.Encoding}, "delimiter": {u.Delimiter}, "null": u.Null, "no_header": {strconv.FormatBool(u.NoHeader)},
 	}
-	response, err := c.send(ctx, http.MethodPut, datasetPath(u.Engine, u.Name)+"?"+parameters.Encode(), archive)
+	path := datasetPath(u.Engine, u.Name) + "?" + parameters.Encode()
+	if len(path) > api.MaxHeaderBytes {
+		return api.Dataset{}, fmt.Errorf("%d paths are too many to name one by one; give their folder", len(entries))
+	}
+	response, err := c.send(ctx, http.MethodPut, path, archive)
 	if err != nil {
 		return api.Dataset{}, err
 	}

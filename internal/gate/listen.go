@@ -17,10 +17,7 @@ import (
 	"github.com/sqlgate/sqlgate/proxy"
 )
 
-const (
-	httpIdleTimeout = 2 * time.Minute
-	maxHeaderBytes  = 8 << 10
-)
+const httpIdleTimeout = 2 * time.Minute
 
 // listen binds the HTTP port and that of each enabled engine.
 func (g *Gate) listen(ctx context.Context, c *config.Config) (map[string]net.Listener, error) {
@@ -56,7 +53,7 @@ func (g *Gate) serve(listeners map[string]net.Listener) error {
 	}
 	server := &http.Server{
 		Handler: routes, ErrorLog: slog.NewLogLogger(g.Log.Handler(), slog.LevelDebug),
-		ReadHeaderTimeout: g.Config().LoginTimeout, IdleTimeout: httpIdleTimeout, MaxHeaderBytes: maxHeaderBytes,
+		ReadHeaderTimeout: g.Config().LoginTimeout, IdleTimeout: httpIdleTimeout,
 	}
 	api.BoundConnections(server)
 	var running sync.WaitGroup
