@@ -66,6 +66,11 @@ func (c *client) finish(packet []byte) error {
 	return nil
 }
 
+// maxResults bounds the results of one script, and of one routine, which can select in a loop.
+const maxResults = 10_000
+
+var errTooManyResults = errors.New("too many results")
+
 // query runs one statement. It returns the results that came before any error,
 // which is a *serverError if the connection is still usable.
 func (c *client) query(text string, budget *query.Budget) ([]query.Statement, error) {
@@ -77,7 +82,7 @@ func (c *client) query(text string, budget *query.Budget) ([]query.Statement, er
 		return nil, err
 	}
 	var results []query.Statement
-	for {
+	for len(results) < maxResults {
 		result, err := c.result(budget)
 		if err != nil {
 			return results, err
@@ -86,6 +91,7 @@ func (c *client) query(text string, budget *query.Budget) ([]query.Statement, er
 			return results, nil
 		}
 	}
+	return results, errTooManyResults
 }
 
 // rows runs a statement whose one result is known to be of a modest size.

@@ -36,6 +36,9 @@ func (m *instance) Run(ctx context.Context, link *proxy.Link, text string, budge
 	var result query.Result
 	err := throughGate(ctx, link, func(c *client) error {
 		err := runScript(c, text, &budget, &result)
+		if errors.Is(err, errTooManyResults) {
+			err = link.Exceeded(proxy.TooLarge, "max_statements", fmt.Sprintf("The request gives more than %d results", maxResults), "Send the rest in another.")
+		}
 		if c.status&statusInTransaction != 0 {
 			// Hanging up rolls back too, but the next request could come before that is done.
 			_, _ = c.rows("ROLLBACK")
@@ -79,6 +82,9 @@ func runScript(c *client, text string, budget *query.Budget, result *query.Resul
 			return nil
 		} else if err != nil {
 			return &query.Error{Code: query.Syntax, Message: err.Error()}
+		}
+		if len(result.Statements) >= maxResults {
+			return errTooManyResults
 		}
 		results, err := c.query(statement, budget)
 		if result.Statements = append(result.Statements, results...); err != nil {

@@ -144,3 +144,14 @@ func TestTemporaryTablesStayOnBoundedEngines(t *testing.T) {
 	c.must("CREATE TEMPORARY TABLE u SELECT * FROM m")
 	harness.Contains(t, c.must("SHOW CREATE TABLE u"), "ENGINE=InnoDB")
 }
+
+func TestARequestHasABoundOnItsResults(t *testing.T) {
+	t.Parallel()
+	sb := newSandbox(t, "extended")
+	for _, script := range []string{strings.Repeat("DO 1;", 10_001), "BEGIN NOT ATOMIC LOOP SELECT 1; END LOOP; END"} {
+		result := gate.Run(t, sb, script)
+		if result.Err == nil || result.Err.Rule != "max_statements" || len(result.Statements) != 10_000 {
+			t.Errorf("%.20s: %d results and %+v", script, len(result.Statements), result.Err)
+		}
+	}
+}
