@@ -81,15 +81,15 @@ func size(s string) (int64, error) {
 // ParseDuration reads a positive duration as Go writes it ("1h30m"), or in days ("30d").
 func ParseDuration(s string) (time.Duration, error) {
 	const longest = 100 * 365 * 24 * time.Hour
-	spelled, unit := strings.ToLower(strings.ReplaceAll(s, " ", "")), time.Duration(1)
+	spelled, unit := strings.ToLower(strings.ReplaceAll(s, " ", "")), int64(1)
 	if days, ok := strings.CutSuffix(spelled, "d"); ok && strings.Trim(days, "0123456789.") == "" {
 		spelled, unit = days+"h", 24
 	}
 	d, err := time.ParseDuration(spelled)
-	if err != nil || d <= 0 || d > longest/unit {
+	if err != nil || d <= 0 || d > longest/time.Duration(unit) {
 		return 0, fmt.Errorf("%q is not a duration such as 10s, 5m, 1h or 30d", s)
 	}
-	return d * unit, nil
+	return d * time.Duration(unit), nil
 }
 
 func prefix(s string) (netip.Prefix, error) {

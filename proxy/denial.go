@@ -29,7 +29,7 @@ const (
 // A Denial is the gate's reason for not doing what a client asked, which the
 // dialect sends as its protocol's own error. Its texts are single lines, and it
 // has been audited by the time that a dialect gets it.
-type Denial struct {
+type Denial struct { //nolint:errname // It is an answer, which only sometimes travels as an error.
 	Kind    Kind
 	Message string
 	Hint    string

@@ -18,6 +18,8 @@ import (
 var version string
 
 // Exit codes. As with grep, 1 is an answer and 2 is a failure to find one.
+//
+//nolint:errname // They are statuses.
 const (
 	exitFound  exitCode = 1
 	exitFailed exitCode = 2
