@@ -160,3 +160,10 @@ func TestDeepStatementsFailCleanly(t *testing.T) {
 	}
 	expectRows(t, sb, "SELECT count(*) FROM t", "[[0]]")
 }
+
+func TestAScriptStopsAtTheStatementLimit(t *testing.T) {
+	result := gate.Run(t, newSandbox(t, "extended"), strings.Repeat("SELECT 1 WHERE 0;", 10_001))
+	if len(result.Statements) != 10_000 || result.Err == nil || result.Err.Rule != "max_statements" {
+		t.Errorf("got %d results and %v", len(result.Statements), result.Err)
+	}
+}
