@@ -92,9 +92,12 @@ func (c *Client) conclude(ctx context.Context, who candidate, proved bool) (*Ses
 func (c *Client) fail(ctx context.Context, sb sandbox.Sandbox) *Denial {
 	g := c.gate
 	g.metrics.failedLogins.WithLabelValues(c.engine).Inc()
-	g.Audit.Record(audit.Entry{Event: audit.LoginFailed, Engine: c.engine, Sandbox: sb.ID, Learner: sb.Learner, Client: c.address})
+	delay := g.throttle.fail(c.address, g.now())
+	if !g.throttle.floods(c.address) {
+		g.Audit.Record(audit.Entry{Event: audit.LoginFailed, Engine: c.engine, Sandbox: sb.ID, Learner: sb.Learner, Client: c.address})
+	}
 	select {
-	case <-time.After(g.throttle.fail(c.address, g.now())):
+	case <-time.After(delay):
 	case <-ctx.Done():
 	}
 	return &Denial{Kind: WrongPassword, Message: "The user name or password is wrong."}

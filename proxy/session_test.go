@@ -87,3 +87,16 @@ func TestFloodsAreLoggedOnceASecond(t *testing.T) {
 		}
 	}
 }
+
+func TestOneAddressCannotFillTheAuditLogWithFailedLogins(t *testing.T) {
+	s, log := openSession(t, config.Limits{}, &gauge{})
+	hurried, cancel := context.WithCancel(t.Context())
+	cancel()
+	for range 1000 {
+		_ = (&Client{gate: s.gate, address: "192.0.2.1"}).fail(hurried, sandbox.Sandbox{})
+	}
+	_ = (&Client{gate: s.gate, address: "192.0.2.2"}).fail(hurried, sandbox.Sandbox{})
+	if flood, other := strings.Count(log.String(), "192.0.2.1"), strings.Count(log.String(), "192.0.2.2"); flood != 300 || other != 1 {
+		t.Errorf("%d and %d lines, want 300 and 1", flood, other)
+	}
+}

@@ -11,6 +11,8 @@ const (
 	maxDelay       = 2 * time.Second
 	throttleWindow = time.Minute
 	maxAddresses   = 1 << 16
+	// maxAudited bounds an address's audit lines in one window, or a stranger could rotate the log away.
+	maxAudited = 300
 )
 
 // A throttle slows the answers to an address that keeps failing to log in. It
@@ -31,4 +33,11 @@ func (t *throttle) fail(address string, now time.Duration) time.Duration {
 	}
 	t.failures[address]++
 	return min(maxDelay, time.Duration(max(0, t.failures[address]-freeFailures))*delayStep)
+}
+
+// floods reports whether an address has failed too often for another audit line.
+func (t *throttle) floods(address string) bool {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	return t.failures[address] > maxAudited
 }
