@@ -44,7 +44,7 @@ func (l sniffingListener) Accept() (net.Conn, error) {
 		return nil, err
 	}
 	// The choice waits for the first read, so that a silent client cannot hold up Accept.
-	return sniffedConn{socket, sync.OnceValue(func() net.Conn {
+	return &sniffedConn{socket, sync.OnceValue(func() net.Conn {
 		const handshakeRecord = 0x16
 		plain := bufferedConn{socket, bufio.NewReader(socket)}
 		if first, err := plain.in.Peek(1); err == nil && first[0] == handshakeRecord {
@@ -54,13 +54,14 @@ func (l sniffingListener) Accept() (net.Conn, error) {
 	})}, nil
 }
 
+// A sniffedConn is used by pointer, so that it can be a map key.
 type sniffedConn struct {
 	net.Conn
 	chosen func() net.Conn
 }
 
-func (c sniffedConn) Read(p []byte) (int, error)  { return c.chosen().Read(p) }
-func (c sniffedConn) Write(p []byte) (int, error) { return c.chosen().Write(p) }
+func (c *sniffedConn) Read(p []byte) (int, error)  { return c.chosen().Read(p) }
+func (c *sniffedConn) Write(p []byte) (int, error) { return c.chosen().Write(p) }
 
 type bufferedConn struct {
 	net.Conn
