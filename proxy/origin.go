@@ -5,6 +5,7 @@ import (
 
 	"github.com/sqlgate/sqlgate/config"
 	"github.com/sqlgate/sqlgate/internal/audit"
+	"github.com/sqlgate/sqlgate/internal/query"
 	"github.com/sqlgate/sqlgate/internal/sandbox"
 	"github.com/sqlgate/sqlgate/validator"
 )
@@ -63,6 +64,11 @@ func (o *origin) CheckSize(n int) *Denial {
 		return nil
 	}
 	return o.Exceeded(TooLarge, "max_statement", "The statement is longer than the limit of "+sizeText(limit), "Split it into smaller ones.")
+}
+
+// TooManyStatements is the denial for an HTTP request that has had all the results that one may hold.
+func (o *origin) TooManyStatements() *Denial {
+	return o.Exceeded(TooLarge, "max_statements", fmt.Sprintf("The request gives more than %d results", query.MaxStatements), "Send the rest in another.")
 }
 
 // Unavailable logs why the upstream cannot be used, and returns what to tell the client.

@@ -123,9 +123,9 @@ func (s *Session) Admit(v validator.Verdict, text []byte) *Denial {
 		return denial
 	}
 	if v.Grows {
-		return s.checkRoom(text)
+		return s.checkRoom(limits.MaxStorage, text)
 	}
-	return nil
+	return s.checkRoom(ceiling(limits.MaxStorage), text)
 }
 
 // Begin starts the clock for a request that is about to go upstream and awaits a

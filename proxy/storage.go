@@ -18,8 +18,11 @@ const (
 	// freeRechecks is how many writes to a full sandbox are each worth a measurement.
 	// Later ones keep to the pause: a script can send thousands.
 	freeRechecks = 16
-	// readPause is for a sandbox that seems only to read; a function or a trigger can still write.
-	readPause = 10 * time.Second
+	// readFactor lengthens the pause for a sandbox that seems only to read.
+	readFactor = 8
+	maxPause   = 10 * time.Second
+	// ceilingSlack is more than one write overshoots by before it is stopped.
+	ceilingSlack = 256_000_000
 	// recordPause spaces out the registry's record of use, unless the size changed by a sixteenth.
 	recordPause  = time.Minute
 	recordChange = 16
@@ -30,15 +33,21 @@ const (
 // server can grow faster than it is measured calls it too, with an estimate in
 // bytes, which counts until the next measurement.
 func (s *Session) Grow(estimate int64) *Denial {
-	denial := s.checkRoom(nil)
+	denial := s.checkRoom(s.Limits().MaxStorage, nil)
 	if denial == nil && estimate > 0 {
 		s.tenant.used.Add(estimate)
 	}
 	return denial
 }
 
-func (s *Session) checkRoom(text []byte) *Denial {
-	t, limit := s.tenant, s.Limits().MaxStorage
+// ceiling is the storage past which a sandbox may run nothing at all. A function,
+// a trigger or a rule can write during what looks like a read, so refusing writes
+// alone would bound nothing. Twice the limit leaves room to rewrite every table.
+func ceiling(limit int64) int64 { return 2*limit + ceilingSlack }
+
+// checkRoom refuses a statement if the sandbox has more than limit bytes.
+func (s *Session) checkRoom(limit int64, text []byte) *Denial {
+	t := s.tenant
 	if t.used.Load() <= limit {
 		return nil
 	}
@@ -53,13 +62,16 @@ func (s *Session) checkRoom(text []byte) *Denial {
 	if t.used.Load() <= limit {
 		return nil
 	}
-	return s.storageFull(limit, text)
+	return s.storageFull(text)
 }
 
-func (s *Session) storageFull(limit int64, text []byte) *Denial {
+func (s *Session) storageFull(text []byte) *Denial {
+	limit, hint := s.Limits().MaxStorage, "You can still read, delete and drop, or reset the sandbox."
+	if s.tenant.used.Load() > ceiling(limit) {
+		hint = "It is so far past the limit that nothing more can run in it. Reset the sandbox."
+	}
 	s.record(audit.LimitHit, "max_storage", text)
-	return s.limited(StorageFull, "max_storage", "Your sandbox has passed its storage limit of "+sizeText(limit),
-		"You can still read, delete and drop, or reset the sandbox.")
+	return s.limited(StorageFull, "max_storage", "Your sandbox has passed its storage limit of "+sizeText(limit), hint)
 }
 
 // watchStorage starts the measurements that are due, and forgets idle tenants.
@@ -88,7 +100,7 @@ func (g *Gate) watchStorage(now time.Duration) {
 func (t *tenant) due(now time.Duration) bool {
 	pause := t.pause
 	if !t.grown.Load() {
-		pause = max(pause, readPause)
+		pause = min(maxPause, readFactor*pause)
 	}
 	return t.measuredAt == 0 || now-t.measuredAt >= pause
 }
@@ -102,7 +114,7 @@ func (g *Gate) measure(t *tenant) {
 	start, counted := g.now(), t.used.Load()
 	size, err := g.Directory.Size(ctx, t.sandbox)
 	t.measuredAt = g.now()
-	t.pause = min(readPause, max(minPause, pauseFactor*(t.measuredAt-start)))
+	t.pause = min(maxPause, max(minPause, pauseFactor*(t.measuredAt-start)))
 	if err != nil {
 		g.Log.Debug("cannot measure a sandbox", "sandbox", t.sandbox.ID, "error", err)
 		return
@@ -114,7 +126,7 @@ func (g *Gate) measure(t *tenant) {
 		t.rechecks = 0
 	}
 	if size > limit && size > before {
-		g.stopGrowth(t, limit, size > 2*limit && before > limit)
+		g.stopGrowth(t, size > 2*limit && before > limit)
 	}
 	change := max(size-t.recorded, t.recorded-size)
 	if t.recordedAt == 0 || start-t.recordedAt > recordPause || change > t.recorded/recordChange || (size > limit) != (t.recorded > limit) {
@@ -128,14 +140,14 @@ func (g *Gate) measure(t *tenant) {
 
 // stopGrowth cancels a full sandbox's running writes, or with all set every
 // running statement: the sandbox is far past its limit and something still writes.
-func (g *Gate) stopGrowth(t *tenant, limit int64, all bool) {
+func (g *Gate) stopGrowth(t *tenant, all bool) {
 	g.mu.Lock()
 	sessions := slices.Collect(maps.Keys(t.sessions))
 	g.mu.Unlock()
 	for _, s := range sessions {
 		s.mu.Lock()
 		if s.stopped == nil && s.pending > 0 && (s.growing > 0 || all) {
-			s.interrupt(s.storageFull(limit, nil))
+			s.interrupt(s.storageFull(nil))
 		}
 		s.mu.Unlock()
 	}

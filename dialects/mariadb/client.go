@@ -66,9 +66,6 @@ func (c *client) finish(packet []byte) error {
 	return nil
 }
 
-// maxResults bounds the results of one script, and of one routine, which can select in a loop.
-const maxResults = 10_000
-
 var errTooManyResults = errors.New("too many results")
 
 // query runs one statement. It returns the results that came before any error,
@@ -82,7 +79,7 @@ func (c *client) query(text string, budget *query.Budget) ([]query.Statement, er
 		return nil, err
 	}
 	var results []query.Statement
-	for len(results) < maxResults {
+	for len(results) < query.MaxStatements {
 		result, err := c.result(budget)
 		if err != nil {
 			return results, err

@@ -37,7 +37,7 @@ func (m *instance) Run(ctx context.Context, link *proxy.Link, text string, budge
 	err := throughGate(ctx, link, func(c *client) error {
 		err := runScript(c, text, &budget, &result)
 		if errors.Is(err, errTooManyResults) {
-			err = link.Exceeded(proxy.TooLarge, "max_statements", fmt.Sprintf("The request gives more than %d results", maxResults), "Send the rest in another.")
+			err = link.TooManyStatements()
 		}
 		if c.status&statusInTransaction != 0 {
 			// Hanging up rolls back too, but the next request could come before that is done.
@@ -83,7 +83,7 @@ func runScript(c *client, text string, budget *query.Budget, result *query.Resul
 		} else if err != nil {
 			return &query.Error{Code: query.Syntax, Message: err.Error()}
 		}
-		if len(result.Statements) >= maxResults {
+		if len(result.Statements) >= query.MaxStatements {
 			return errTooManyResults
 		}
 		results, err := c.query(statement, budget)

@@ -3,7 +3,6 @@ package mongodb
 import (
 	"context"
 	"errors"
-	"fmt"
 	"strings"
 
 	"github.com/sqlgate/sqlgate/internal/mongotext"
@@ -20,8 +19,6 @@ const (
 	// largeTextBudget is for the text of all large statements under way. Their commands,
 	// which can be six times as long, are held until the server has answered.
 	largeTextBudget = 4 << 20
-	// maxStatements bounds a request's results, which take memory even when they are empty.
-	maxStatements = 10_000
 	// maxExcerpt is more of a statement than the audit log keeps.
 	maxExcerpt = 1 << 10
 )
@@ -66,8 +63,8 @@ func (m *instance) runScript(ctx context.Context, link *proxy.Link, text string,
 		if err != nil {
 			return &query.Error{Code: query.Limit, Message: err.Error()}
 		}
-		if len(result.Statements) == maxStatements {
-			return link.Exceeded(proxy.TooLarge, "max_statements", fmt.Sprintf("The request holds more than %d statements", maxStatements), "Send the rest in another.")
+		if len(result.Statements) == query.MaxStatements {
+			return link.TooManyStatements()
 		}
 		statement, err := m.runStatement(ctx, link, &sh, s)
 		if err != nil {

@@ -18,8 +18,7 @@ import (
 )
 
 const (
-	maxStatements = 10_000
-	maxNotices    = 100
+	maxNotices = 100
 	// maxText bounds, in characters, a notice or an error, either of which can quote a whole value.
 	maxText = 2000
 )
@@ -97,8 +96,8 @@ func (r *runner) script(text string, result *query.Result) error {
 			return &query.Error{Code: query.Limit, Message: err.Error()}
 		case st.Command != "":
 			return &query.Error{Code: query.Syntax, Message: fmt.Sprintf(`\%.40s is a command of psql, not SQL.`, st.Command), Hint: "Connect with psql to use it."}
-		case len(result.Statements) == maxStatements:
-			return r.link.Exceeded(proxy.TooLarge, "max_statements", fmt.Sprintf("The request holds more than %d statements", maxStatements), "Send the rest in another.")
+		case len(result.Statements) == query.MaxStatements:
+			return r.link.TooManyStatements()
 		}
 		var data []byte
 		if st.Data != nil {

@@ -12,9 +12,6 @@ import (
 	"github.com/sqlgate/sqlgate/proxy"
 )
 
-// maxStatements bounds a request's results, which take memory even when they are empty.
-const maxStatements = 10_000
-
 // visit runs f as a client of the gate. It speaks RESP3, in which maps and numbers are told from lists and text.
 func visit(ctx context.Context, link *proxy.Link, f func(*conn) error) error {
 	socket, err := link.Dial(ctx)
@@ -42,8 +39,8 @@ func (*instance) Run(ctx context.Context, link *proxy.Link, text string, budget 
 				return &query.Error{Code: query.Syntax, Message: err.Error()}
 			case s.Unreadable != nil:
 				return &query.Error{Code: query.Syntax, Message: fmt.Sprintf("line %d: %v", s.Line, s.Unreadable)}
-			case len(result.Statements) == maxStatements:
-				return link.Exceeded(proxy.TooLarge, "max_statements", fmt.Sprintf("The request holds more than %d commands", maxStatements), "Send the rest in another.")
+			case len(result.Statements) == query.MaxStatements:
+				return link.TooManyStatements()
 			case command.Is(0, "SUBSCRIBE") || command.Is(0, "UNSUBSCRIBE"):
 				return &query.Error{
 					Code: query.Database, Message: "A subscription needs a connection that stays open.",

@@ -3,7 +3,6 @@ package sqlite
 import (
 	"context"
 	"errors"
-	"fmt"
 	"strconv"
 	"strings"
 
@@ -14,9 +13,6 @@ import (
 	"github.com/sqlgate/sqlgate/validator"
 	rules "github.com/sqlgate/sqlgate/validator/sqlite"
 )
-
-// maxStatements bounds a request's results, which take memory even when they have no rows.
-const maxStatements = 10_000
 
 func (in *instance) Run(ctx context.Context, link *proxy.Link, text string, budget query.Budget) (query.Result, error) {
 	session, denial := link.Open()
@@ -55,8 +51,8 @@ type runner struct {
 
 func (r *runner) script(ctx context.Context, text string) (result query.Result, err error) {
 	for s := range sqlitetext.Split(text) {
-		if len(result.Statements) == maxStatements {
-			result.Err = r.session.Exceeded(proxy.TooLarge, "max_statements", fmt.Sprintf("The request holds more than %d statements", maxStatements), "Send the rest in another.").QueryError()
+		if len(result.Statements) == query.MaxStatements {
+			result.Err = r.session.TooManyStatements().QueryError()
 			break
 		}
 		statement, err := r.statement(ctx, s.Text)

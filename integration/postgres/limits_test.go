@@ -1,10 +1,12 @@
 package postgres_test
 
 import (
+	"errors"
 	"strconv"
 	"strings"
 	"testing"
 
+	"github.com/jackc/pgx/v5/pgconn"
 	proto "github.com/jackc/pgx/v5/pgproto3"
 
 	"github.com/sqlgate/sqlgate/integration/harness"
@@ -77,6 +79,23 @@ func TestStorageLimit(t *testing.T) {
 	expect(t, conn, "DELETE FROM t; SELECT count(*) FROM t", "0")
 	run(t, conn, "TRUNCATE t")
 	harness.Eventually(t, "writes are taken again", func() bool { return try(t, conn, "INSERT INTO t VALUES (1)") == nil })
+}
+
+func TestWritesHiddenInARuleMeetACeiling(t *testing.T) {
+	sb := newSandbox(t, "small")
+	conn := connect(t, sb.DSN)
+	run(t, conn, `CREATE TABLE a (); CREATE UNLOGGED TABLE b (filler text); ALTER TABLE b ALTER filler SET STORAGE EXTERNAL;
+		CREATE RULE r AS ON DELETE TO a DO INSTEAD INSERT INTO b VALUES (repeat('x', 4000000))`)
+	harness.Eventually(t, "the sandbox runs nothing more", func() bool {
+		_ = try(t, conn, "DELETE FROM a") // It is stopped whenever a measurement catches it running.
+		refusal, ok := errors.AsType[*pgconn.PgError](try(t, conn, "SELECT 1"))
+		return ok && strings.Contains(refusal.Hint, "nothing more can run")
+	})
+	expectError(t, try(t, conn, "DELETE FROM a"), "53100", "max_storage")
+	if _, err := gate.Manager.Reset(t.Context(), sb.ID); err != nil {
+		t.Fatal(err)
+	}
+	run(t, connect(t, sb.DSN), "CREATE TABLE fresh ()")
 }
 
 func TestIdleTransaction(t *testing.T) {

@@ -13,8 +13,11 @@ type Result struct {
 	Err *Error
 }
 
+// MaxStatements bounds the statements of a Result, which take memory even when they have no rows.
+const MaxStatements = 10_000
+
 // RolledBack is the notice given when a request ends inside a transaction.
-const RolledBack = "The transaction was still open when the request ended, so it was rolled back. Send BEGIN and COMMIT in one request."
+const RolledBack = "The transaction was still open when the request ended, so it was rolled back. Begin and end it in one request."
 
 // A Statement is the result of one statement. SQL engines fill Columns and Rows;
 // Redis and MongoDB fill Value.
