@@ -9,7 +9,6 @@ import (
 	"os"
 	"regexp"
 	"strconv"
-	"sync/atomic"
 	"time"
 
 	"github.com/go-sql-driver/mysql"
@@ -22,6 +21,8 @@ import (
 
 const (
 	idleConnections = 2000
+	// mongoPool is as many connections as the driver opens at once by itself.
+	mongoPool = 10
 	// idleMust is in kB a connection, and bulkMust in kB for all: a tenth of what passes through.
 	idleMust, bulkMust = 48, 20_000
 )
@@ -40,10 +41,10 @@ func memoryRows() []memoryRow {
 		return memoryRow{"Per idle " + name + " connection, of 2,000", engine, idleConnections, idleMust, load}
 	}
 	return []memoryRow{
-		idle("PostgreSQL", "postgres", each(idlePostgres)),
-		idle("MariaDB", "mariadb", each(idleMariaDB)),
-		idle("Redis", "redis", each(func(_ context.Context, login engine.Login) (io.Closer, error) { return dialRedis(login) })),
-		idle("MongoDB", "mongodb", idleMongoDB),
+		idle("PostgreSQL", "postgres", each(1, idlePostgres)),
+		idle("MariaDB", "mariadb", each(1, idleMariaDB)),
+		idle("Redis", "redis", each(1, func(_ context.Context, login engine.Login) (io.Closer, error) { return dialRedis(login) })),
+		idle("MongoDB", "mongodb", each(mongoPool, idleMongoDB)),
 		{"Peak over a 100 MB result and a 100 MB COPY in", "postgres", 1, bulkMust, bothWays},
 	}
 }
@@ -78,7 +79,8 @@ func peakResident(pid int) (float64, error) {
 	return kibibytes * 1.024, err
 }
 
-func each(open func(context.Context, engine.Login) (io.Closer, error)) func(context.Context, engine.Login) (func() error, error) {
+// each calls open, which makes n connections, until there are enough.
+func each(n int, open func(context.Context, engine.Login) (io.Closer, error)) func(context.Context, engine.Login) (func() error, error) {
 	return func(ctx context.Context, login engine.Login) (func() error, error) {
 		var conns []io.Closer
 		end := func() (err error) {
@@ -87,7 +89,7 @@ func each(open func(context.Context, engine.Login) (io.Closer, error)) func(cont
 			}
 			return err
 		}
-		for range idleConnections {
+		for range idleConnections / n {
 			conn, err := open(ctx, login)
 			if err != nil {
 				return nil, errors.Join(err, end())
@@ -115,26 +117,32 @@ func idleMariaDB(ctx context.Context, login engine.Login) (io.Closer, error) {
 	return conn, err
 }
 
-// idleMongoDB lets the driver fill its pool, as it hands out no single connections.
-func idleMongoDB(ctx context.Context, login engine.Login) (func() error, error) {
-	var ready atomic.Int64
-	c, err := mongo.Connect(mongoOptions(login).SetMinPoolSize(idleConnections).SetMaxPoolSize(idleConnections).
+// idleMongoDB lets clients fill their pools, as the driver hands out no single
+// connections. Each client's monitoring connection counts against the gate too.
+func idleMongoDB(ctx context.Context, login engine.Login) (io.Closer, error) {
+	ready := make(chan struct{}, mongoPool)
+	c, err := mongo.Connect(mongoOptions(login).SetMinPoolSize(mongoPool).SetMaxPoolSize(mongoPool).
 		SetPoolMonitor(&event.PoolMonitor{Event: func(e *event.PoolEvent) {
 			if e.Type == event.ConnectionReady {
-				ready.Add(1)
+				ready <- struct{}{}
 			}
 		}}))
 	if err != nil {
 		return nil, err
 	}
-	end := func() error { return c.Disconnect(ctx) }
-	for until := time.Now().Add(2 * time.Minute); ready.Load() < idleConnections; time.Sleep(100 * time.Millisecond) {
-		if time.Now().After(until) {
-			return nil, errors.Join(fmt.Errorf("only %d connections opened", ready.Load()), end())
+	for range mongoPool {
+		select {
+		case <-ready:
+		case <-time.After(time.Minute):
+			return nil, errors.Join(errors.New("the driver did not fill its pool"), c.Disconnect(ctx))
 		}
 	}
-	return end, nil
+	return mongoClient{c}, nil
 }
+
+type mongoClient struct{ *mongo.Client }
+
+func (c mongoClient) Close() error { return c.Disconnect(context.Background()) }
 
 func bothWays(ctx context.Context, login engine.Login) (func() error, error) {
 	conn, err := pgconn.Connect(ctx, postgresURL(login))
