@@ -9,6 +9,7 @@ import (
 	"testing"
 
 	"github.com/sqlgate/sqlgate/integration/harness"
+	"github.com/sqlgate/sqlgate/internal/casefile"
 )
 
 // Each refusal is counted under the words that its line starts with, so the
@@ -36,7 +37,7 @@ func TestCheckOverPublishedDumps(t *testing.T) {
 		{"sqlite", "sakila-schemas/sqlite-sakila-schema.sql", nil},
 	} {
 		t.Run(c.file, func(t *testing.T) {
-			path := harness.Corpus(t, c.file)
+			path := casefile.Corpus(t, c.file)
 			text, err := os.ReadFile(path)
 			if err != nil {
 				t.Fatal(err)

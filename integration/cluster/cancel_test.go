@@ -40,7 +40,7 @@ func interrupted(t *testing.T, run func() error, cancel func()) (err error) {
 }
 
 func (c *cluster) postgresCancel(t *testing.T) {
-	sb := c.a.Enrol(t, "postgres", "ada")
+	sb := c.a.Enrol(t, "postgres", "student-1")
 	conn, err := pgconn.Connect(t.Context(), at(t, c.a, sb).DSN)
 	site.Must(t, err)
 	defer conn.Close(t.Context())
@@ -78,7 +78,7 @@ func (g *greeted) id() uint32 {
 }
 
 func (c *cluster) mariadbKill(t *testing.T) {
-	sb := c.a.Enrol(t, "mariadb", "ada")
+	sb := c.a.Enrol(t, "mariadb", "student-1")
 	socket, config := new(greeted), mysql.NewConfig()
 	config.Addr, config.User, config.Passwd, config.DBName = site.Address(at(t, c.a, sb)), sb.User, sb.Password, sb.Database
 	config.DialFunc = func(ctx context.Context, network, address string) (_ net.Conn, err error) {

@@ -23,7 +23,7 @@ import (
 func (c *cluster) clientAddress(t *testing.T) {
 	const client = "127.0.0.3"
 	dialer := &net.Dialer{LocalAddr: &net.TCPAddr{IP: net.ParseIP(client)}}
-	config, err := pgconn.ParseConfig(c.front.Enrol(t, "postgres", "ada").DSN)
+	config, err := pgconn.ParseConfig(c.front.Enrol(t, "postgres", "student-1").DSN)
 	site.Must(t, err)
 	config.DialFunc = dialer.DialContext
 	conn, err := pgconn.ConnectConfig(t.Context(), config)

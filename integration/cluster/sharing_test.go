@@ -20,7 +20,7 @@ func (c *cluster) either(i int) *site.Gate { return []*site.Gate{c.a, c.b}[i%2] 
 
 func (c *cluster) anyGate(t *testing.T) {
 	for _, engine := range []string{"postgres", "mariadb", "redis"} {
-		sb := c.b.Enrol(t, engine, "ada") // The dataset came through the other gate.
+		sb := c.b.Enrol(t, engine, "student-1") // The dataset came through the other gate.
 		advertised := fmt.Sprint("localhost:", c.ports[engine])
 		harness.Contains(t, sb.DSN, advertised)
 		harness.Contains(t, sb.PlaygroundURL, fmt.Sprint("http://localhost:", c.ports["http"], "/"))
@@ -88,7 +88,7 @@ func (c *cluster) evictions(t *testing.T) {
 
 func (c *cluster) sqliteWrites(t *testing.T) {
 	const writers, each = 4, 15
-	sb := c.a.Enrol(t, "sqlite", "ada")
+	sb := c.a.Enrol(t, "sqlite", "student-1")
 	var writing errgroup.Group
 	for w := range writers {
 		writing.Go(func() error {

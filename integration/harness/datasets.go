@@ -21,17 +21,6 @@ func (g *Gate) AddDataset(t testing.TB, d sandbox.Dataset, paths ...string) (san
 	return g.Manager.AddDataset(t.Context(), d, &archive, nil)
 }
 
-// Corpus returns a path in the folder of published datasets that SQLGATE_CORPUS
-// names. They are not part of the project, so without it the test is skipped.
-func Corpus(t testing.TB, name string) string {
-	t.Helper()
-	dir := os.Getenv("SQLGATE_CORPUS")
-	if dir == "" {
-		t.Skip("set SQLGATE_CORPUS to a folder of published datasets to run this test")
-	}
-	return filepath.Join(dir, name)
-}
-
 // TempDir is t.TempDir, but the account that private servers run as can pass through it.
 func TempDir(t testing.TB) string {
 	t.Helper()

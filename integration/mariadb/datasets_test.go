@@ -7,6 +7,7 @@ import (
 	"testing"
 
 	"github.com/sqlgate/sqlgate/integration/harness"
+	"github.com/sqlgate/sqlgate/internal/casefile"
 	"github.com/sqlgate/sqlgate/internal/query"
 	"github.com/sqlgate/sqlgate/internal/sandbox"
 )
@@ -123,7 +124,7 @@ func TestCorpus(t *testing.T) {
 		(SELECT COUNT(*) FROM information_schema.statistics WHERE table_schema = ?),
 		(SELECT COUNT(*) FROM information_schema.referential_constraints WHERE constraint_schema = ?)`
 	for database, path := range map[string]string{"Chinook": "chinook/Chinook_MySql.sql", "sakila": "sakila-schemas/mysql-sakila-schema.sql"} {
-		path = harness.Corpus(t, path)
+		path = casefile.Corpus(t, path)
 		login := asAdmin(gate)
 		mustRun(t, "source "+path, "mariadb", "--no-defaults", "-S", login.Addr, "-u", login.User, "-p"+login.Passwd)
 		admin, d := connect(t, login), addDataset(t, strings.ToLower(database), path)
@@ -138,7 +139,7 @@ func TestCorpus(t *testing.T) {
 				fmt.Sprintf("SELECT (SELECT COUNT(*) FROM %s.%s), COUNT(*) FROM %s.%[2]s", database, count.Name, name))
 		}
 	}
-	if d := addDataset(t, "penguins", harness.Corpus(t, "penguins")); len(d.Counts) != 1 || d.Counts[0].Rows != 344 {
+	if d := addDataset(t, "penguins", casefile.Corpus(t, "penguins")); len(d.Counts) != 1 || d.Counts[0].Rows != 344 {
 		t.Errorf("penguins: %+v", d.Counts)
 	}
 }

@@ -104,18 +104,18 @@ func TestInformationSchemaNamesNoNeighbour(t *testing.T) {
 func TestLearnersSeeOnlyTheirOwn(t *testing.T) {
 	t.Parallel()
 	a, b := newSandbox(t, ""), newSandbox(t, "")
-	ann, ben := connect(t, asLearner(a)), connect(t, asLearner(b))
-	ann.must("CREATE TABLE t AS SELECT 'ann' AS who")
-	ben.must("CREATE TABLE t AS SELECT 'ben' AS who")
-	ann.gives("ann", "SELECT * FROM t")
-	ben.gives("ben", "SELECT * FROM t")
-	ann.gives("information_schema "+a.Login.Name, "SHOW DATABASES")
-	ann.must("USE " + a.Login.Name)
+	first, second := connect(t, asLearner(a)), connect(t, asLearner(b))
+	first.must("CREATE TABLE t AS SELECT 'first' AS who")
+	second.must("CREATE TABLE t AS SELECT 'second' AS who")
+	first.gives("first", "SELECT * FROM t")
+	second.gives("second", "SELECT * FROM t")
+	first.gives("information_schema "+a.Login.Name, "SHOW DATABASES")
+	first.must("USE " + a.Login.Name)
 
-	ann.gives("1", "SELECT GET_LOCK('migrate', 0)")
-	ben.gives("1", "SELECT GET_LOCK(?, ?) AS got", "migrate", 0)
+	first.gives("1", "SELECT GET_LOCK('migrate', 0)")
+	second.gives("1", "SELECT GET_LOCK(?, ?) AS got", "migrate", 0)
 	connect(t, asLearner(a)).gives("0", "SELECT GET_LOCK('migrate', 0)")
-	ann.gives("1", "SELECT RELEASE_LOCK('migrate')")
+	first.gives("1", "SELECT RELEASE_LOCK('migrate')")
 	if name := gate.Run(t, a, "SELECT GET_LOCK('x', 0)").Statements[0].Columns[0].Name; name != "GET_LOCK('x', 0)" {
 		t.Errorf("the column is called %s", name)
 	}

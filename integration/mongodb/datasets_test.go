@@ -9,6 +9,7 @@ import (
 	"testing"
 
 	"github.com/sqlgate/sqlgate/integration/harness"
+	"github.com/sqlgate/sqlgate/internal/casefile"
 	"github.com/sqlgate/sqlgate/internal/sandbox"
 )
 
@@ -82,7 +83,7 @@ func TestAFailedLoadNamesItsPlaceAndLeavesNothing(t *testing.T) {
 }
 
 func TestPublishedDatasetsLoadAsMongoimportLoadsThem(t *testing.T) {
-	folder := harness.Corpus(t, "mongo-json")
+	folder := casefile.Corpus(t, "mongo-json")
 	d, err := addDataset(t, "published", folder)
 	must(t, err)
 	copied, imported := gate.Sandbox(t, sandbox.Request{Dataset: "published"}), newSandbox(t, "")

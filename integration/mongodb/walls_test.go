@@ -10,15 +10,15 @@ import (
 )
 
 func TestLearnersSeeOnlyTheirOwn(t *testing.T) {
-	ann, bob := newSandbox(t, ""), newSandbox(t, "")
-	value(t, ann, `db.notes.insertOne({_id: 1, by: "ann"}); db.extra.insertOne({})`)
-	value(t, bob, `db.notes.insertOne({_id: 1, by: "bob"})`)
-	wantValue(t, ann, `db.notes.find()`, `[{"_id":1,"by":"ann"}]`)
-	wantValue(t, bob, `db.notes.find()`, `[{"_id":1,"by":"bob"}]`)
-	wantValue(t, bob, `show collections`, `["notes"]`)
+	first, second := newSandbox(t, ""), newSandbox(t, "")
+	value(t, first, `db.notes.insertOne({_id: 1, by: "first"}); db.extra.insertOne({})`)
+	value(t, second, `db.notes.insertOne({_id: 1, by: "second"})`)
+	wantValue(t, first, `db.notes.find()`, `[{"_id":1,"by":"first"}]`)
+	wantValue(t, second, `db.notes.find()`, `[{"_id":1,"by":"second"}]`)
+	wantValue(t, second, `show collections`, `["notes"]`)
 
-	cursor := mustCommand(t, learner(t, ann), `{"find": "notes", "batchSize": 0}`).Lookup("cursor", "id")
-	if reply, err := command(t, learner(t, bob), `{"getMore": `+cursor.String()+`, "collection": "notes"}`); err == nil {
+	cursor := mustCommand(t, learner(t, first), `{"find": "notes", "batchSize": 0}`).Lookup("cursor", "id")
+	if reply, err := command(t, learner(t, second), `{"getMore": `+cursor.String()+`, "collection": "notes"}`); err == nil {
 		t.Errorf("a neighbour's cursor gave %s", reply)
 	}
 }

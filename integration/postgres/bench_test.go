@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"github.com/sqlgate/sqlgate/integration/harness"
+	"github.com/sqlgate/sqlgate/internal/casefile"
 	"github.com/sqlgate/sqlgate/internal/dataset"
 	"github.com/sqlgate/sqlgate/internal/sandbox"
 )
@@ -28,7 +29,7 @@ func timed(f func()) float64 {
 func BenchmarkHandOut(b *testing.B) {
 	const poolSize = 2
 	g := harness.Start(b, harness.Options{Engines: engines, Config: fmt.Sprintf("demo: false\npool_size: %d\n", poolSize)})
-	d := mustLoad(b, g, harness.Corpus(b, chinook))
+	d := mustLoad(b, g, casefile.Corpus(b, chinook))
 	source := g.Sandbox(b, sandbox.Request{Dataset: d.Name})
 	root := connect(b, g.Admin("postgres").String())
 	// The pool is full once the server has been idle for a while.
@@ -61,7 +62,7 @@ func BenchmarkHandOut(b *testing.B) {
 // BenchmarkClass has 300 learners ask for a sandbox at once, and fails if any gets none.
 func BenchmarkClass(b *testing.B) {
 	g := harness.Start(b, harness.Options{Engines: engines, Config: "demo: false\n"})
-	d := mustLoad(b, g, harness.Corpus(b, chinook))
+	d := mustLoad(b, g, casefile.Corpus(b, chinook))
 	for round := 0; b.Loop(); round++ {
 		var class sync.WaitGroup
 		for i := range 300 {
@@ -104,7 +105,7 @@ func BenchmarkLoad(b *testing.B) {
 
 // chinooks returns an archive on disk, where it does not count as the load's memory.
 func chinooks(b *testing.B, n int) string {
-	_, body, _ := strings.Cut(string(must(os.ReadFile(harness.Corpus(b, chinook)))(b)), `\c chinook;`)
+	_, body, _ := strings.Cut(string(must(os.ReadFile(casefile.Corpus(b, chinook)))(b)), `\c chinook;`)
 	var text strings.Builder
 	for i := range n {
 		fmt.Fprintf(&text, "CREATE SCHEMA s%[1]d; SET search_path = s%[1]d;\n%s", i, body)

@@ -10,6 +10,7 @@ import (
 	"testing"
 
 	"github.com/sqlgate/sqlgate/integration/harness"
+	"github.com/sqlgate/sqlgate/internal/casefile"
 	"github.com/sqlgate/sqlgate/internal/query"
 	"github.com/sqlgate/sqlgate/internal/sandbox"
 )
@@ -149,7 +150,7 @@ func TestCorpus(t *testing.T) {
 		{"pgexercises/clubdata.sql", "exercises", 3},
 		{"sakila-schemas/postgres-sakila-schema.sql", "sakila", 21},
 	} {
-		path := harness.Corpus(t, c.file)
+		path := casefile.Corpus(t, c.file)
 		d, root, reference := mustLoad(t, gate, path), admin(t), gate.Admin("postgres")
 		run(t, root, "CREATE DATABASE "+c.database)
 		reference.Path = "/" + c.database
@@ -166,7 +167,7 @@ func TestCorpus(t *testing.T) {
 		run(t, root, "DROP DATABASE "+c.database+" WITH (FORCE)")
 	}
 	for file, rows := range map[string]int64{"penguins/penguins.csv": 344, "practical-sql-csv/films.json": 2} {
-		if d := mustLoad(t, gate, harness.Corpus(t, file)); d.Counts[0].Rows != rows {
+		if d := mustLoad(t, gate, casefile.Corpus(t, file)); d.Counts[0].Rows != rows {
 			t.Errorf("%s: %v", file, d.Counts)
 		}
 	}

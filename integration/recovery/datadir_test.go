@@ -33,7 +33,7 @@ func TestDataDirectory(t *testing.T) {
 	t.Parallel()
 	g := site.Serve(t, "engines: sqlite")
 	site.Must(t, g.Publish("sqlite", 1))
-	sb := g.Enrol(t, "sqlite", "ada")
+	sb := g.Enrol(t, "sqlite", "student-1")
 	site.Must(t, g.Add(sb, 2))
 
 	refuses(t, g.Dir, "another gate is using")

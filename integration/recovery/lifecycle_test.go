@@ -180,7 +180,7 @@ func (s school) replacedDataset(t *testing.T) {
 func TestDatasetReplacedDuringAReset(t *testing.T) {
 	t.Parallel()
 	s := newSchool(t, "mongodb", "pool_size: 0")
-	sb := s.Enrol(t, s.engine, "ada")
+	sb := s.Enrol(t, s.engine, "student-1")
 	site.Must(t, s.Publish(s.engine, 3))
 	template := s.registry.Column(t, "SELECT d.name FROM databases d JOIN datasets s USING (version) WHERE s.name = $1", site.Course)[0]
 

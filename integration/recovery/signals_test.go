@@ -31,7 +31,7 @@ func TestSIGTERMDrains(t *testing.T) {
 		t.Run(engine, func(t *testing.T) {
 			g := site.Serve(t, "pool_size: 0\ndrain_timeout: 5m", "--engines", engine)
 			site.Must(t, g.Publish(engine, 1))
-			sb := g.Enrol(t, engine, "ada")
+			sb := g.Enrol(t, engine, "student-1")
 			idle, working := site.Connect(t, sb), begin(t, sb, 2)
 
 			g.Process.Signal(syscall.SIGTERM)
@@ -50,7 +50,7 @@ func TestSIGTERMDrains(t *testing.T) {
 			// A transaction that never ends holds the gate up only until drain_timeout.
 			g.Start()
 			g.Reload(t, "pool_size: 0\ndrain_timeout: 200ms")
-			sb = g.Enrol(t, engine, "ada")
+			sb = g.Enrol(t, engine, "student-1")
 			begin(t, sb, 4)
 			g.Process.Signal(syscall.SIGTERM)
 			harness.Eventually(t, "the gate ends", g.Process.Exited)
@@ -68,7 +68,7 @@ func TestSIGHUPReloads(t *testing.T) {
 	)
 	old, renewed := harness.NewCertificate(t), harness.NewCertificate(t)
 	g := site.Serve(t, old.Config()+before, "--engines", "redis")
-	sb, err := g.Create(api.SandboxRequest{Learner: "ada", Engine: "redis", Profile: "course"})
+	sb, err := g.Create(api.SandboxRequest{Learner: "student-1", Engine: "redis", Profile: "course"})
 	site.Must(t, err)
 	open := site.Connect(t, sb)
 

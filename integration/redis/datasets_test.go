@@ -11,7 +11,7 @@ import (
 
 func TestDatasetIsCopiedAndReset(t *testing.T) {
 	t.Parallel()
-	script := "\ufeff# Bob's shop\r\nSELECT 3\r\nFLUSHALL\r\nSET name \"café \\xff\"\r\nSETBIT seen 9 1\r\n\r\n" +
+	script := "\ufeff# The baker's shop\r\nSELECT 3\r\nFLUSHALL\r\nSET name \"café \\xff\"\r\nSETBIT seen 9 1\r\n\r\n" +
 		"*3\r\n$4\r\nSADD\r\n$4\r\ntags\r\n$3\r\na\nb\r\nSET token 1 EX 9000\r\n" + strings.Repeat("RPUSH l x\r\n", 600) + "SAVE"
 	d, err := gate.AddDataset(t, sandbox.Dataset{Engine: "redis", Name: "shop"}, harness.File(t, "shop.redis", script))
 	if err != nil {

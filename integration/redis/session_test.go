@@ -151,7 +151,7 @@ func TestExtendedLessons(t *testing.T) {
 		"SETBIT mon 123 1", ":0", "SETBIT tue 123 1", ":0", "SETBIT tue 7 1", ":0", "BITOP AND both mon tue", ":16",
 		"BITCOUNT both", ":1", "BITPOS tue 1", ":7", "BITFIELD score INCRBY u8 #2 5", "*[:5]",
 		"XGROUP CREATE jobs workers $ MKSTREAM", "+OK", "XADD jobs 1-1 task mail", "$1-1",
-		"XREADGROUP GROUP workers ann STREAMS jobs >", "*[*[$jobs *[*[$1-1 *[$task $mail]]]]]",
-		"XPENDING jobs workers", "*[:1 $1-1 $1-1 *[*[$ann $1]]]", "XACK jobs workers 1-1", ":1")
+		"XREADGROUP GROUP workers w1 STREAMS jobs >", "*[*[$jobs *[*[$1-1 *[$task $mail]]]]]",
+		"XPENDING jobs workers", "*[:1 $1-1 $1-1 *[*[$w1 $1]]]", "XACK jobs workers 1-1", ":1")
 	harness.Contains(t, connect(t, newSandbox(t, "")).do("SETBIT mon 1 1"), "'SETBIT' is not available", `"extended"`)
 }

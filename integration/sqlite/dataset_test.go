@@ -11,6 +11,7 @@ import (
 	"testing"
 
 	"github.com/sqlgate/sqlgate/integration/harness"
+	"github.com/sqlgate/sqlgate/internal/casefile"
 	"github.com/sqlgate/sqlgate/internal/dataset"
 	"github.com/sqlgate/sqlgate/internal/sandbox"
 	"github.com/sqlgate/sqlgate/internal/sqlitetext"
@@ -121,7 +122,7 @@ func TestDatabaseFile(t *testing.T) {
 func TestPublishedDatasets(t *testing.T) {
 	for _, name := range []string{"chinook/Chinook_Sqlite.sql", "chinook/Chinook_Sqlite.sqlite", "sakila-schemas/sqlite-sakila-schema.sql"} {
 		t.Run(name, func(t *testing.T) {
-			path := harness.Corpus(t, name)
+			path := casefile.Corpus(t, name)
 			content, err := os.ReadFile(path)
 			if err != nil {
 				t.Fatal(err)
@@ -153,7 +154,7 @@ func TestPublishedTables(t *testing.T) {
 		"penguins/penguins.csv": 344, "practical-sql-csv/ice_cream_survey.csv": 200,
 		"practical-sql-csv/us_counties_pop_est_2010.csv": 3142, "mongo-json/students.json": 200,
 	} {
-		if _, d := sandboxOf(t, harness.Corpus(t, name)); len(d.Counts) != 1 || d.Counts[0].Rows != rows {
+		if _, d := sandboxOf(t, casefile.Corpus(t, name)); len(d.Counts) != 1 || d.Counts[0].Rows != rows {
 			t.Errorf("%s: got %v, want %d rows", name, d.Counts, rows)
 		}
 	}

@@ -6,14 +6,12 @@ import (
 	"path/filepath"
 	"testing"
 
+	"github.com/sqlgate/sqlgate/internal/casefile"
 	"github.com/sqlgate/sqlgate/internal/dataset"
 )
 
 func TestPublishedFiles(t *testing.T) {
-	corpus := os.Getenv("SQLGATE_CORPUS")
-	if corpus == "" {
-		t.Skip("SQLGATE_CORPUS does not name a folder of published datasets")
-	}
+	corpus := casefile.Corpus(t, "")
 	for name, want := range map[string]string{
 		"penguins": "344 species:string island:string bill_length_mm:decimal bill_depth_mm:decimal flipper_length_mm:integer body_mass_g:integer sex:string year:integer",
 

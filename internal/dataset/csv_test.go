@@ -173,7 +173,7 @@ func FuzzCSV(f *testing.F) {
 func BenchmarkCSV(b *testing.B) {
 	for _, rows := range []int{20_000, 200_000} {
 		b.Run(fmt.Sprint(rows), func(b *testing.B) {
-			const line = "12345,\"Smith, Jane\",2024-02-29,17.25,some more text\n"
+			const line = "12345,\"Austen, Jane\",2024-02-29,17.25,some more text\n"
 			source := open(b, files{"t.csv": "a,b,c,d,e\n" + strings.Repeat(line, rows)}, dataset.Options{})
 			b.SetBytes(int64(rows * len(line)))
 			var memory runtime.MemStats

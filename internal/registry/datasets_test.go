@@ -17,7 +17,7 @@ func datasetInUse(b bench) {
 		b.must(b.r.PutDataset(b.Context(), registry.Dataset{Engine: "redis", Name: name, Version: name}, b.held(name, name)))
 		d, removal := b.held("copy of "+name, name), make(chan error)
 		go func() { removal <- b.other.DeleteDataset(b.Context(), "redis", name) }()
-		added := b.r.AddSandbox(b.Context(), registry.Sandbox{ID: name, Learner: "ada", Dataset: name, Database: d})
+		added := b.r.AddSandbox(b.Context(), registry.Sandbox{ID: name, Learner: "student-1", Dataset: name, Database: d})
 		if removed := <-removal; added == nil {
 			b.fails(removed, registry.ErrInUse)
 		} else {

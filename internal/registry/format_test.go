@@ -56,6 +56,6 @@ func version1(t *testing.T, s store) {
 	// Without its template, as on a new upstream, the dataset is loaded from the stored files.
 	_, err = s.raw.Exec("DELETE FROM databases WHERE name = 'sge5kouwro2hgyb2ek'")
 	b.must(err)
-	sb = platform.Enrol(t, "sqlite", "ada")
+	sb = platform.Enrol(t, "sqlite", "student-1")
 	holds(`[[1,null],[2,"two"]]`)
 }

@@ -12,10 +12,10 @@ func sameLearner(b bench) {
 		b.held(fmt.Sprint(i), "")
 	}
 	won := b.race(registry.ErrExists, func(i int, r *registry.Registry) error {
-		return r.AddSandbox(b.Context(), registry.Sandbox{ID: fmt.Sprint(i), Learner: "ada", Database: work(fmt.Sprint(i), "")})
+		return r.AddSandbox(b.Context(), registry.Sandbox{ID: fmt.Sprint(i), Learner: "student-1", Database: work(fmt.Sprint(i), "")})
 	})
 	equal(b, "sandboxes", won, 1)
-	s, err := b.r.SandboxOf(b.Context(), "ada", "redis", "")
+	s, err := b.r.SandboxOf(b.Context(), "student-1", "redis", "")
 	b.must(err)
 	equal(b, "the winner's database", s.Database.Role, registry.RoleSandbox)
 	unsettled, err := b.r.Unsettled(b.Context(), "redis")

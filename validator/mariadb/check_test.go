@@ -9,6 +9,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/sqlgate/sqlgate/internal/casefile"
 	"github.com/sqlgate/sqlgate/validator/mariadb"
 )
 
@@ -45,10 +46,7 @@ func TestCheckReadsAScriptAsSaved(t *testing.T) {
 }
 
 func TestCorpusIsRefusedOnlyWhereThePolicySaysSo(t *testing.T) {
-	corpus := os.Getenv("SQLGATE_CORPUS")
-	if corpus == "" {
-		t.Skip("SQLGATE_CORPUS is not set")
-	}
+	corpus := casefile.Corpus(t, "")
 	for path, want := range map[string]map[string]int{
 		"chinook/Chinook_MySql.sql": {"mariadb.drop_database": 1, "mariadb.create_database": 1},
 		"sakila-schemas/mysql-sakila-schema.sql": {

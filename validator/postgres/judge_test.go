@@ -186,10 +186,7 @@ func TestCheck(t *testing.T) {
 }
 
 func TestCheckCorpus(t *testing.T) {
-	corpus := os.Getenv("SQLGATE_CORPUS")
-	if corpus == "" {
-		t.Skip("SQLGATE_CORPUS is not set")
-	}
+	corpus := casefile.Corpus(t, "")
 	for name, want := range map[string]string{
 		"chinook/Chinook_PostgreSql.sql":            "drop_database create_database",
 		"northwind/northwind.sql":                   "",
