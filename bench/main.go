@@ -27,8 +27,8 @@ type row struct {
 type side func(ctx context.Context) (float64, error)
 
 func main() {
-	rounds := flag.Int("rounds", 5, "rounds for each side of a row")
-	seconds := flag.Int("seconds", 2, "length of a timed round")
+	rounds := flag.Int("rounds", 9, "rounds for each side of a row")
+	seconds := flag.Int("seconds", 1, "length of a timed round")
 	only := flag.String("only", "", "run only the rows whose names match this regular expression")
 	flag.Parse()
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)

@@ -22,7 +22,7 @@ type Link struct {
 // Link returns a Link to a sandbox, on behalf of the client at address.
 func (g *Gate) Link(sb sandbox.Sandbox, address string) *Link {
 	l := &Link{}
-	l.origin = origin{g, sb, address, l}
+	l.origin = g.origin(sb, address, l)
 	return l
 }
 

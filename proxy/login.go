@@ -72,7 +72,7 @@ func (c *Client) conclude(ctx context.Context, who candidate, proved bool) (*Ses
 	if !proved || !who.known {
 		return nil, c.fail(ctx, who.sandbox)
 	}
-	s, denial := g.open(origin{g, who.sandbox, c.address, c.link}, c)
+	s, denial := g.open(g.origin(who.sandbox, c.address, c.link), c)
 	if denial != nil {
 		return nil, denial
 	}

@@ -2,6 +2,7 @@ package proxy
 
 import (
 	"fmt"
+	"sync/atomic"
 
 	"github.com/sqlgate/sqlgate/config"
 	"github.com/sqlgate/sqlgate/internal/audit"
@@ -17,17 +18,36 @@ type origin struct {
 	Sandbox sandbox.Sandbox
 	address string
 	link    *Link
+	terms   *atomic.Pointer[terms]
+}
+
+// terms are a sandbox's profile under one configuration. Keeping them spares every
+// statement several look-ups by name.
+type terms struct {
+	config *config.Config
+	limits *config.Limits
+	policy *validator.Policy
+}
+
+func (g *Gate) origin(sb sandbox.Sandbox, address string, link *Link) origin {
+	return origin{g, sb, address, link, new(atomic.Pointer[terms])}
+}
+
+func (o *origin) current() *terms {
+	c, t := o.gate.Config(), o.terms.Load()
+	if t == nil || t.config != c {
+		profile := c.Profile(o.Sandbox.Profile)
+		t = &terms{c, &profile.Limits, profile.Policies[o.Sandbox.Engine]}
+		o.terms.Store(t)
+	}
+	return t
 }
 
 // Policy returns the policy in force, which a reload can replace.
-func (o *origin) Policy() *validator.Policy {
-	return o.gate.Config().Profile(o.Sandbox.Profile).Policies[o.Sandbox.Engine]
-}
+func (o *origin) Policy() *validator.Policy { return o.current().policy }
 
 // Limits returns the limits in force, which a reload can replace.
-func (o *origin) Limits() *config.Limits {
-	return &o.gate.Config().Profile(o.Sandbox.Profile).Limits
-}
+func (o *origin) Limits() *config.Limits { return o.current().limits }
 
 // Enforce audits what a verdict holds, and returns its refusal if it has one.
 // text is the statement; only its start is read, and only then.
