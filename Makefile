@@ -20,9 +20,10 @@ test: ## Run every test. TESTFLAGS adds flags, such as -race.
 tools: ## Put every missing server, client and linter into .tools/bin.
 	@scripts/tools.sh
 
+# The linter's cache is keyed by content but holds absolute paths, so two checkouts must not share one.
 lint: ## Run the linters.
 	@scripts/tools.sh lint
-	.tools/bin/golangci-lint run
+	GOLANGCI_LINT_CACHE="$(CURDIR)/.tools/lint-cache" .tools/bin/golangci-lint run
 
 bench: ## Compare the gate with proxies that check nothing. ARGS adds flags.
 	@scripts/tools.sh bench

@@ -230,9 +230,9 @@ group_bench() {
 	for peer in pgbouncer nutcracker haproxy; do need package $peer $peer || missing=1; done
 }
 
-# Wrappers and conda prefixes hold absolute paths, so a moved checkout starts over.
+# Wrappers, conda prefixes and the linter's cache hold absolute paths, so a moved checkout starts over.
 if [ -f "$tools/location" ] && [ "$(<"$tools/location")" != "$tools" ]; then
-	rm -rf "${tools:?}"/{bin/*,conda,location}
+	rm -rf "${tools:?}"/{bin/*,conda,lint-cache,location}
 fi
 [ -f "$tools/location" ] || echo "$tools" >"$tools/location"
 
