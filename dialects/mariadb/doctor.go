@@ -55,7 +55,7 @@ func checks() []check {
 
 // Inspect implements engine.Inspector.
 func (m *instance) Inspect(ctx context.Context, name string) ([]engine.Problem, error) {
-	u, err := m.upstream(name)
+	u, err := m.upstreams.Named(name)
 	if err != nil {
 		return nil, err
 	}

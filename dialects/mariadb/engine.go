@@ -2,7 +2,6 @@
 package mariadb
 
 import (
-	"errors"
 	"fmt"
 	"net"
 	"net/url"
@@ -31,38 +30,23 @@ func Engine() engine.Definition {
 
 type instance struct {
 	config    func() *config.Config
-	upstreams map[string]*upstream
+	upstreams engine.Servers[*upstream]
 	// version is that of the upstream last seen. A client is greeted before it says
 	// who it is, and so before its own upstream is known.
 	version atomic.Pointer[string]
 }
 
 func open(options engine.Options) (engine.Instance, error) {
-	m := &instance{config: options.Config, upstreams: map[string]*upstream{}}
-	m.version.Store(new("5.5.5-10.11.0-MariaDB"))
-	for _, given := range options.Upstreams {
-		u, err := openUpstream(given.URL)
-		if err != nil {
-			return nil, errors.Join(fmt.Errorf("upstream %s: %w", given.Name, err), m.Close())
-		}
-		m.upstreams[given.Name] = u
+	upstreams, err := engine.OpenServers(options.Upstreams, openUpstream)
+	if err != nil {
+		return nil, err
 	}
+	m := &instance{config: options.Config, upstreams: upstreams}
+	m.version.Store(new("5.5.5-10.11.0-MariaDB"))
 	return m, nil
 }
 
-func (m *instance) upstream(name string) (*upstream, error) {
-	if u, ok := m.upstreams[name]; ok {
-		return u, nil
-	}
-	return nil, fmt.Errorf("upstream %q is not configured", name)
-}
-
-func (m *instance) Close() error {
-	for _, u := range m.upstreams {
-		u.close()
-	}
-	return nil
-}
+func (m *instance) Close() error { return m.upstreams.Close() }
 
 func connection(login engine.Login) engine.Connection {
 	port := strconv.Itoa(login.Port)

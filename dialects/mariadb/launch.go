@@ -64,7 +64,7 @@ func launchServer(ctx context.Context, place launch.Place, password string) (*ur
 			if err != nil {
 				return err
 			}
-			defer u.close()
+			defer u.Close()
 			return u.control.PingContext(ctx)
 		},
 	})

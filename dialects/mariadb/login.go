@@ -98,7 +98,7 @@ func (s *session) proves(h hello) func(password string) bool {
 
 func (s *session) connect(ctx context.Context, h hello) (err error) {
 	db := s.Sandbox.Database
-	if s.upstream, err = s.engine.upstream(db.Upstream); err != nil {
+	if s.upstream, err = s.engine.upstreams.Named(db.Upstream); err != nil {
 		return s.Unavailable(err)
 	}
 	s.server, err = s.upstream.dial(ctx, db, h)

@@ -19,7 +19,7 @@ const oldestVersion = 100600
 
 // Probe implements sandbox.Provisioner.
 func (m *instance) Probe(ctx context.Context, name string) (int, error) {
-	u, err := m.upstream(name)
+	u, err := m.upstreams.Named(name)
 	if err != nil {
 		return 0, err
 	}
@@ -42,7 +42,7 @@ func (m *instance) Probe(ctx context.Context, name string) (int, error) {
 
 // asAdmin runs work on one of the admin's connections to a database's upstream.
 func (m *instance) asAdmin(ctx context.Context, db sandbox.Database, work func(*admin) error) error {
-	u, err := m.upstream(db.Upstream)
+	u, err := m.upstreams.Named(db.Upstream)
 	if err != nil {
 		return err
 	}

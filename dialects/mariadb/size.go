@@ -21,7 +21,7 @@ const sizeOutsideFiles = `SELECT
 // measures those: that does not slow down with the number of other sandboxes,
 // and it sees a MyISAM or Aria table grow during a statement.
 func (m *instance) Size(ctx context.Context, db sandbox.Database) (size int64, err error) {
-	u, err := m.upstream(db.Upstream)
+	u, err := m.upstreams.Named(db.Upstream)
 	if err != nil {
 		return 0, err
 	}

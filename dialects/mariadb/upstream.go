@@ -96,7 +96,7 @@ func openUpstream(address *url.URL) (*upstream, error) {
 }
 
 // close reports no error: the only one is that of saying goodbye to a server that has gone.
-func (u *upstream) close() { _, _ = u.admin.Close(), u.control.Close() }
+func (u *upstream) Close() error { return errors.Join(u.admin.Close(), u.control.Close()) }
 
 // asOwner runs work on one connection of a database's own account.
 func (u *upstream) asOwner(ctx context.Context, db sandbox.Database, work func(*sql.Conn) error) error {

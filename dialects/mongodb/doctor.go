@@ -13,7 +13,7 @@ import (
 )
 
 func (m *instance) Inspect(ctx context.Context, upstream string) ([]engine.Problem, error) {
-	s, err := m.server(upstream)
+	s, err := m.servers.Named(upstream)
 	if err != nil {
 		return nil, err
 	}

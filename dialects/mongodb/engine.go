@@ -2,7 +2,6 @@
 package mongodb
 
 import (
-	"errors"
 	"fmt"
 	"log/slog"
 	"net"
@@ -37,7 +36,7 @@ func connection(l engine.Login) engine.Connection {
 }
 
 type instance struct {
-	servers  map[string]*server
+	servers  engine.Servers[*server]
 	accounts accounts
 	// largeText holds largeTextBudget.
 	largeText *semaphore.Weighted
@@ -45,30 +44,14 @@ type instance struct {
 }
 
 func open(options engine.Options) (engine.Instance, error) {
-	m := &instance{
-		servers: map[string]*server{}, accounts: accounts{byName: map[string]*account{}},
+	servers, err := engine.OpenServers(options.Upstreams, newServer)
+	if err != nil {
+		return nil, err
+	}
+	return &instance{
+		servers: servers, accounts: accounts{byName: map[string]*account{}},
 		largeText: semaphore.NewWeighted(largeTextBudget), log: options.Log,
-	}
-	for _, upstream := range options.Upstreams {
-		s, err := newServer(upstream.URL)
-		if err != nil {
-			return nil, errors.Join(fmt.Errorf("upstream %s: %w", upstream.Name, err), m.Close())
-		}
-		m.servers[upstream.Name] = s
-	}
-	return m, nil
+	}, nil
 }
 
-func (m *instance) server(name string) (*server, error) {
-	if s, ok := m.servers[name]; ok {
-		return s, nil
-	}
-	return nil, fmt.Errorf("no MongoDB upstream is named %q", name)
-}
-
-func (m *instance) Close() (err error) {
-	for _, s := range m.servers {
-		err = errors.Join(err, s.close())
-	}
-	return err
-}
+func (m *instance) Close() error { return m.servers.Close() }

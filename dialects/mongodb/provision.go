@@ -25,7 +25,7 @@ func journaled() bson.D { return doc("w", 1, "j", true) }
 
 func (m *instance) Probe(ctx context.Context, upstream string) (int, error) {
 	m.accounts.forgetIdle()
-	s, err := m.server(upstream)
+	s, err := m.servers.Named(upstream)
 	if err != nil {
 		return 0, err
 	}
@@ -37,7 +37,7 @@ func (m *instance) Probe(ctx context.Context, upstream string) (int, error) {
 }
 
 func (m *instance) Create(ctx context.Context, db sandbox.Database, template *sandbox.Database, policy *validator.Policy) error {
-	s, err := m.server(db.Upstream)
+	s, err := m.servers.Named(db.Upstream)
 	if err != nil {
 		return err
 	}
@@ -71,7 +71,7 @@ func actions(policy *validator.Policy) []string {
 }
 
 func (m *instance) Grant(ctx context.Context, db sandbox.Database, policy *validator.Policy) error {
-	s, err := m.server(db.Upstream)
+	s, err := m.servers.Named(db.Upstream)
 	if err != nil {
 		return err
 	}
@@ -97,7 +97,7 @@ func (s *server) ensure(ctx context.Context, database, kind, name string, settin
 // they lose their rights at once, also if a reset brings the user's name back.
 func (m *instance) Drop(ctx context.Context, db sandbox.Database) error {
 	defer m.accounts.forget(db.Name)
-	s, err := m.server(db.Upstream)
+	s, err := m.servers.Named(db.Upstream)
 	if err != nil {
 		return err
 	}
@@ -115,7 +115,7 @@ func (m *instance) Drop(ctx context.Context, db sandbox.Database) error {
 
 // Size counts dataSize, which is always current; storageSize lags until a checkpoint.
 func (m *instance) Size(ctx context.Context, db sandbox.Database) (int64, error) {
-	s, err := m.server(db.Upstream)
+	s, err := m.servers.Named(db.Upstream)
 	if err != nil {
 		return 0, err
 	}

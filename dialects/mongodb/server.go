@@ -57,7 +57,7 @@ func newServer(u *url.URL) (*server, error) {
 	return s, err
 }
 
-func (s *server) close() error {
+func (s *server) Close() error {
 	ctx, cancel := context.WithTimeout(context.Background(), reachTime)
 	defer cancel()
 	return s.admin.Disconnect(ctx)

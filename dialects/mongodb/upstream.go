@@ -59,7 +59,7 @@ func (s *server) dial(ctx context.Context) (*conn, error) {
 func (m *instance) connect(ctx context.Context, db sandbox.Database) (*conn, error) {
 	ctx, cancel := context.WithTimeout(ctx, dialTime)
 	defer cancel()
-	s, err := m.server(db.Upstream)
+	s, err := m.servers.Named(db.Upstream)
 	if err != nil {
 		return nil, err
 	}

@@ -13,7 +13,7 @@ import (
 var doctorSQL string
 
 func (e *instance) Inspect(ctx context.Context, upstream string) ([]engine.Problem, error) {
-	s, err := e.server(upstream)
+	s, err := e.servers.Named(upstream)
 	if err != nil {
 		return nil, err
 	}

@@ -2,7 +2,6 @@
 package postgres
 
 import (
-	"fmt"
 	"net"
 	"net/url"
 	"strconv"
@@ -30,7 +29,7 @@ func Engine() engine.Definition {
 // An instance is the open engine.
 type instance struct {
 	judge   *rules.Judge
-	servers map[string]*server
+	servers engine.Servers[*server]
 	// inner is the login of the HTTP API's own client, less the sandbox.
 	inner *pgconn.Config
 }
@@ -40,31 +39,14 @@ func open(options engine.Options) (engine.Instance, error) {
 	if err != nil {
 		return nil, err
 	}
-	e := &instance{judge: rules.NewJudge(), servers: map[string]*server{}, inner: inner}
-	for _, upstream := range options.Upstreams {
-		s, err := newServer(upstream.URL, options.Log)
-		if err != nil {
-			e.Close()
-			return nil, fmt.Errorf("upstream %s: %w", upstream.Name, err)
-		}
-		e.servers[upstream.Name] = s
+	servers, err := engine.OpenServers(options.Upstreams, func(admin *url.URL) (*server, error) { return newServer(admin, options.Log) })
+	if err != nil {
+		return nil, err
 	}
-	return e, nil
+	return &instance{judge: rules.NewJudge(), servers: servers, inner: inner}, nil
 }
 
-func (e *instance) Close() error {
-	for _, s := range e.servers {
-		s.admin.Close()
-	}
-	return nil
-}
-
-func (e *instance) server(name string) (*server, error) {
-	if s, ok := e.servers[name]; ok {
-		return s, nil
-	}
-	return nil, fmt.Errorf("no PostgreSQL upstream is called %q", name)
-}
+func (e *instance) Close() error { return e.servers.Close() }
 
 func connection(login engine.Login) engine.Connection {
 	dsn := url.URL{

@@ -23,7 +23,7 @@ type loader struct {
 }
 
 func (e *instance) Load(ctx context.Context, db sandbox.Database, source *dataset.Source) ([]sandbox.Count, error) {
-	s, err := e.server(db.Upstream)
+	s, err := e.servers.Named(db.Upstream)
 	if err != nil {
 		return nil, err
 	}

@@ -28,7 +28,7 @@ var locksSQL string
 // Probe also guards the lock table. The server has no quota on it, and once it is
 // full nobody can log in.
 func (e *instance) Probe(ctx context.Context, upstream string) (int, error) {
-	s, err := e.server(upstream)
+	s, err := e.servers.Named(upstream)
 	if err != nil {
 		return 0, err
 	}
@@ -45,7 +45,7 @@ func (e *instance) Probe(ctx context.Context, upstream string) (int, error) {
 // Create leaves the database to the admin, because an owner could drop it, alter
 // it or open it to a neighbour. The account owns everything inside it.
 func (e *instance) Create(ctx context.Context, db sandbox.Database, template *sandbox.Database, policy *validator.Policy) error {
-	s, err := e.server(db.Upstream)
+	s, err := e.servers.Named(db.Upstream)
 	if err != nil {
 		return err
 	}
@@ -138,7 +138,7 @@ func (e *instance) Grant(ctx context.Context, db sandbox.Database, policy *valid
 }
 
 func (e *instance) account(ctx context.Context, db sandbox.Database, policy *validator.Policy) (s *server, st standing, sql string, err error) {
-	if s, err = e.server(db.Upstream); err != nil {
+	if s, err = e.servers.Named(db.Upstream); err != nil {
 		return nil, st, "", err
 	}
 	if st, err = s.standing(ctx); err != nil {
@@ -170,7 +170,7 @@ func (e *instance) Swap(ctx context.Context, db, spare sandbox.Database, policy 
 }
 
 func (e *instance) Drop(ctx context.Context, db sandbox.Database) error {
-	s, err := e.server(db.Upstream)
+	s, err := e.servers.Named(db.Upstream)
 	if err != nil {
 		return err
 	}
@@ -189,7 +189,7 @@ func (e *instance) Drop(ctx context.Context, db sandbox.Database) error {
 
 // Size leaves out the 7 MB or so of catalogs that every database starts with.
 func (e *instance) Size(ctx context.Context, db sandbox.Database) (int64, error) {
-	s, err := e.server(db.Upstream)
+	s, err := e.servers.Named(db.Upstream)
 	if err != nil {
 		return 0, err
 	}

@@ -73,6 +73,11 @@ func newServer(admin *url.URL, log *slog.Logger) (*server, error) {
 	}, nil
 }
 
+func (s *server) Close() error {
+	s.admin.Close()
+	return nil
+}
+
 // exec runs each text as the admin. The statements within one text are a transaction.
 func (s *server) exec(ctx context.Context, texts ...string) error {
 	return s.admin.AcquireFunc(ctx, func(conn *pgxpool.Conn) error {

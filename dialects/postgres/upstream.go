@@ -51,7 +51,7 @@ func takeOver(ctx context.Context, conn *pgconn.PgConn) (*wire.Conn, *pgconn.Hij
 // dial opens a session's backend. Its error is fit for the client.
 func (e *instance) dial(ctx context.Context, session *proxy.Session, parameters map[string]string) (*backend, map[string]string, error) {
 	db := session.Sandbox.Database
-	s, err := e.server(db.Upstream)
+	s, err := e.servers.Named(db.Upstream)
 	if err != nil {
 		return nil, nil, upstreamFailure(session, err)
 	}

@@ -27,35 +27,18 @@ func Engine() engine.Definition {
 }
 
 type instance struct {
-	servers map[string]*server // by upstream name
+	servers engine.Servers[*server]
 }
 
 func open(options engine.Options) (engine.Instance, error) {
-	e := &instance{servers: map[string]*server{}}
-	for _, u := range options.Upstreams {
-		s, err := newServer(u.URL)
-		if err != nil {
-			return nil, fmt.Errorf("redis upstream %s: %w", u.Name, err)
-		}
-		e.servers[u.Name] = s
+	servers, err := engine.OpenServers(options.Upstreams, newServer)
+	if err != nil {
+		return nil, err
 	}
-	return e, nil
+	return &instance{servers: servers}, nil
 }
 
-func (e *instance) server(name string) (*server, error) {
-	s, ok := e.servers[name]
-	if !ok {
-		return nil, fmt.Errorf("no redis upstream is named %q", name)
-	}
-	return s, nil
-}
-
-func (e *instance) Close() error {
-	for _, s := range e.servers {
-		s.closeIdle()
-	}
-	return nil
-}
+func (e *instance) Close() error { return e.servers.Close() }
 
 func connection(login engine.Login) engine.Connection {
 	dsn := url.URL{

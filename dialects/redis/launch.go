@@ -37,7 +37,7 @@ func launchServer(ctx context.Context, place launch.Place, password string) (*ur
 		return nil, nil, err
 	}
 	process, err := place.Start(ctx, launch.Spec{Path: program, Args: []string{path}, Ready: func(ctx context.Context) error {
-		defer s.closeIdle()
+		defer s.Close()
 		_, err := s.capacity(ctx)
 		return err
 	}})

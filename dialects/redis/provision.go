@@ -17,7 +17,7 @@ import (
 const stockDatabases = 16
 
 func (e *instance) admin(ctx context.Context, upstream string, f func(*conn) error) error {
-	s, err := e.server(upstream)
+	s, err := e.servers.Named(upstream)
 	if err != nil {
 		return err
 	}
@@ -25,7 +25,7 @@ func (e *instance) admin(ctx context.Context, upstream string, f func(*conn) err
 }
 
 func (e *instance) Probe(ctx context.Context, upstream string) (int, error) {
-	s, err := e.server(upstream)
+	s, err := e.servers.Named(upstream)
 	if err != nil {
 		return 0, err
 	}

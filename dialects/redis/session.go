@@ -71,7 +71,7 @@ func (e *instance) Serve(ctx context.Context, client *proxy.Client) error {
 
 func (s *session) connect(ctx context.Context, e *instance) (err error) {
 	db := s.Sandbox.Database
-	if s.server, err = e.server(db.Upstream); err != nil {
+	if s.server, err = e.servers.Named(db.Upstream); err != nil {
 		return err
 	}
 	s.upstream, err = s.server.dialAs(ctx, db)

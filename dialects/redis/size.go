@@ -9,7 +9,7 @@ import (
 )
 
 func (e *instance) Size(ctx context.Context, db sandbox.Database) (int64, error) {
-	s, err := e.server(db.Upstream)
+	s, err := e.servers.Named(db.Upstream)
 	if err != nil {
 		return 0, err
 	}
