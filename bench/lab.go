@@ -18,10 +18,10 @@ import (
 	"syscall"
 	"time"
 
-	"github.com/sqlgate/sqlgate/integration/harness"
-	"github.com/sqlgate/sqlgate/integration/harness/all"
 	"github.com/sqlgate/sqlgate/internal/engine"
+	"github.com/sqlgate/sqlgate/internal/engine/all"
 	"github.com/sqlgate/sqlgate/internal/gate"
+	"github.com/sqlgate/sqlgate/internal/harness"
 	"github.com/sqlgate/sqlgate/internal/launch"
 	"github.com/sqlgate/sqlgate/internal/sandbox"
 )

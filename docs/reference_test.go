@@ -14,7 +14,7 @@ import (
 	"testing"
 
 	"github.com/sqlgate/sqlgate/config"
-	"github.com/sqlgate/sqlgate/integration/harness/all"
+	"github.com/sqlgate/sqlgate/internal/engine/all"
 	"github.com/sqlgate/sqlgate/validator"
 )
 

@@ -16,6 +16,7 @@ import (
 
 	"github.com/sqlgate/sqlgate/internal/dataset"
 	"github.com/sqlgate/sqlgate/internal/engine"
+	"github.com/sqlgate/sqlgate/internal/engine/all"
 	"github.com/sqlgate/sqlgate/internal/gate"
 	"github.com/sqlgate/sqlgate/validator"
 )
@@ -64,7 +65,7 @@ Exits with 0 if all are allowed, 1 if any is refused, and 2 if something could n
 		if i < 0 {
 			return fmt.Errorf("--engine: %q is not an engine; want one of %s", *name, strings.Join(engineNames(), ", "))
 		}
-		c, err := gate.LoadConfig(*sources, engines())
+		c, err := gate.LoadConfig(*sources, all.Engines())
 		if err != nil {
 			return err
 		}
@@ -72,7 +73,7 @@ Exits with 0 if all are allowed, 1 if any is refused, and 2 if something could n
 		if p == nil {
 			return fmt.Errorf("--profile: there is no profile %q; there are %s", *profile, strings.Join(slices.Sorted(maps.Keys(c.Profiles)), ", "))
 		}
-		checker := checker{engine: engines()[i], stdin: cmd.InOrStdin(), maxStatement: p.Limits.MaxStatement}
+		checker := checker{engine: all.Engines()[i], stdin: cmd.InOrStdin(), maxStatement: p.Limits.MaxStatement}
 		checker.policy = p.Policies[checker.engine.Name()]
 		return checker.run(files).print(cmd.OutOrStdout(), *asJSON)
 	}
@@ -81,7 +82,7 @@ Exits with 0 if all are allowed, 1 if any is refused, and 2 if something could n
 
 func engineNames() []string {
 	var names []string
-	for _, e := range engines() {
+	for _, e := range all.Engines() {
 		names = append(names, e.Name())
 	}
 	return names

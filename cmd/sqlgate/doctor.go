@@ -16,6 +16,7 @@ import (
 
 	"github.com/sqlgate/sqlgate/config"
 	"github.com/sqlgate/sqlgate/internal/engine"
+	"github.com/sqlgate/sqlgate/internal/engine/all"
 	"github.com/sqlgate/sqlgate/internal/gate"
 )
 
@@ -45,7 +46,7 @@ Exits with 0 if nothing is unsafe, 1 if something is, and 2 if a server could no
 	sources := settingFlags(cmd, "upstream", "engines", "data_dir")
 	asJSON := cmd.Flags().Bool("json", false, "Print a JSON array.")
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
-		c, err := gate.LoadConfig(*sources, engines())
+		c, err := gate.LoadConfig(*sources, all.Engines())
 		if err != nil {
 			return err
 		}
@@ -64,7 +65,7 @@ func diagnose(ctx context.Context, c *config.Config) (diagnoses []diagnosis, err
 		return nil, err
 	}
 	defer func() { err = errors.Join(err, os.RemoveAll(dir)) }()
-	served := slices.DeleteFunc(engines(), engine.Definition.Embedded)
+	served := slices.DeleteFunc(all.Engines(), engine.Definition.Embedded)
 	opened, err := gate.OpenEngines(ctx, served, dir, []byte(rand.Text()), engine.Options{
 		Config: func() *config.Config { return c }, Log: slog.New(slog.DiscardHandler),
 	})

@@ -13,6 +13,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/sqlgate/sqlgate/internal/dataset"
+	"github.com/sqlgate/sqlgate/internal/engine/all"
 	"github.com/sqlgate/sqlgate/internal/gate"
 	"github.com/sqlgate/sqlgate/internal/sandbox"
 )
@@ -39,7 +40,7 @@ SIGTERM lets open statements and transactions finish, and then stops.`,
 			level = slog.LevelDebug
 		}
 		log := slog.New(slog.NewTextHandler(cmd.ErrOrStderr(), &slog.HandlerOptions{Level: level}))
-		return serve(cmd.Context(), cmd.OutOrStdout(), gate.Options{Sources: *sources, Engines: engines(), Version: buildVersion(), Log: log})
+		return serve(cmd.Context(), cmd.OutOrStdout(), gate.Options{Sources: *sources, Engines: all.Engines(), Version: buildVersion(), Log: log})
 	}
 	return cmd
 }

@@ -9,7 +9,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/sqlgate/sqlgate/integration/harness"
+	"github.com/sqlgate/sqlgate/internal/harness"
 )
 
 func TestOneSignalEndsACheckThatWaitsForInput(t *testing.T) {

@@ -12,9 +12,9 @@ import (
 	"testing"
 	"time"
 
-	"github.com/sqlgate/sqlgate/integration/harness"
-	"github.com/sqlgate/sqlgate/integration/harness/site"
 	"github.com/sqlgate/sqlgate/internal/api"
+	"github.com/sqlgate/sqlgate/internal/harness"
+	"github.com/sqlgate/sqlgate/internal/harness/site"
 )
 
 const (

@@ -12,10 +12,10 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/sqlgate/sqlgate/integration/harness"
-	"github.com/sqlgate/sqlgate/integration/harness/all"
 	"github.com/sqlgate/sqlgate/internal/api"
 	"github.com/sqlgate/sqlgate/internal/audit"
+	"github.com/sqlgate/sqlgate/internal/engine/all"
+	"github.com/sqlgate/sqlgate/internal/harness"
 	"github.com/sqlgate/sqlgate/internal/query"
 )
 

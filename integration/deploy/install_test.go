@@ -9,7 +9,7 @@ import (
 	"syscall"
 	"testing"
 
-	"github.com/sqlgate/sqlgate/integration/harness"
+	"github.com/sqlgate/sqlgate/internal/harness"
 )
 
 func TestArchive(t *testing.T) {

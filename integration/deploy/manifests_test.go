@@ -14,9 +14,9 @@ import (
 	"github.com/goccy/go-yaml"
 
 	"github.com/sqlgate/sqlgate/config"
-	"github.com/sqlgate/sqlgate/integration/harness"
-	"github.com/sqlgate/sqlgate/integration/harness/all"
+	"github.com/sqlgate/sqlgate/internal/engine/all"
 	"github.com/sqlgate/sqlgate/internal/gate"
+	"github.com/sqlgate/sqlgate/internal/harness"
 )
 
 // field decodes the value at a path in a Kubernetes manifest.

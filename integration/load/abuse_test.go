@@ -14,9 +14,9 @@ import (
 
 	"github.com/jackc/pgx/v5/pgconn"
 
-	"github.com/sqlgate/sqlgate/integration/harness"
-	"github.com/sqlgate/sqlgate/integration/harness/site"
 	"github.com/sqlgate/sqlgate/internal/api"
+	"github.com/sqlgate/sqlgate/internal/harness"
+	"github.com/sqlgate/sqlgate/internal/harness/site"
 )
 
 // promise returns the start of a first message of the size, in an engine's framing.

@@ -15,10 +15,10 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
-	"github.com/sqlgate/sqlgate/integration/harness"
-	"github.com/sqlgate/sqlgate/integration/harness/all"
-	"github.com/sqlgate/sqlgate/integration/harness/site"
 	"github.com/sqlgate/sqlgate/internal/api"
+	"github.com/sqlgate/sqlgate/internal/engine/all"
+	"github.com/sqlgate/sqlgate/internal/harness"
+	"github.com/sqlgate/sqlgate/internal/harness/site"
 )
 
 // usage is what the process holds when the gate is at rest.

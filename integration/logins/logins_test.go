@@ -18,9 +18,9 @@ import (
 	"time"
 
 	"github.com/sqlgate/sqlgate/dialects/redis"
-	"github.com/sqlgate/sqlgate/integration/harness"
 	"github.com/sqlgate/sqlgate/internal/audit"
 	"github.com/sqlgate/sqlgate/internal/engine"
+	"github.com/sqlgate/sqlgate/internal/harness"
 	"github.com/sqlgate/sqlgate/internal/sandbox"
 )
 

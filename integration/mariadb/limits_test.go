@@ -5,8 +5,8 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/sqlgate/sqlgate/integration/harness"
 	"github.com/sqlgate/sqlgate/internal/audit"
+	"github.com/sqlgate/sqlgate/internal/harness"
 )
 
 // wantAudited checks the limit hits that the audit log has of a sandbox.

@@ -6,8 +6,8 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/sqlgate/sqlgate/integration/harness"
 	"github.com/sqlgate/sqlgate/internal/audit"
+	"github.com/sqlgate/sqlgate/internal/harness"
 )
 
 // mongosh runs the shell with its telemetry, update check and snippet index off.

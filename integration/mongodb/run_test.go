@@ -8,7 +8,7 @@ import (
 	"testing"
 
 	"github.com/sqlgate/sqlgate/dialects/mongodb"
-	"github.com/sqlgate/sqlgate/integration/harness"
+	"github.com/sqlgate/sqlgate/internal/harness"
 	"github.com/sqlgate/sqlgate/internal/query"
 )
 

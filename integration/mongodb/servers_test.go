@@ -14,8 +14,8 @@ import (
 
 	"github.com/sqlgate/sqlgate/config"
 	"github.com/sqlgate/sqlgate/dialects/mongodb"
-	"github.com/sqlgate/sqlgate/integration/harness"
 	"github.com/sqlgate/sqlgate/internal/engine"
+	"github.com/sqlgate/sqlgate/internal/harness"
 	"github.com/sqlgate/sqlgate/internal/launch"
 	"github.com/sqlgate/sqlgate/internal/sandbox"
 )

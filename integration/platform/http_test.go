@@ -13,9 +13,9 @@ import (
 
 	"github.com/google/uuid"
 
-	"github.com/sqlgate/sqlgate/integration/harness"
 	"github.com/sqlgate/sqlgate/internal/api"
 	"github.com/sqlgate/sqlgate/internal/audit"
+	"github.com/sqlgate/sqlgate/internal/harness"
 )
 
 // routes says of every route whether a sandbox's token may call it.

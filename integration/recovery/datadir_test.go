@@ -10,8 +10,8 @@ import (
 	"testing"
 	"time"
 
-	"github.com/sqlgate/sqlgate/integration/harness"
-	"github.com/sqlgate/sqlgate/integration/harness/site"
+	"github.com/sqlgate/sqlgate/internal/harness"
+	"github.com/sqlgate/sqlgate/internal/harness/site"
 )
 
 // refuses checks that a gate does not start on a data directory, and says why.

@@ -9,9 +9,9 @@ import (
 	"syscall"
 	"testing"
 
-	"github.com/sqlgate/sqlgate/integration/harness"
-	"github.com/sqlgate/sqlgate/integration/harness/site"
 	"github.com/sqlgate/sqlgate/internal/api"
+	"github.com/sqlgate/sqlgate/internal/harness"
+	"github.com/sqlgate/sqlgate/internal/harness/site"
 	"github.com/sqlgate/sqlgate/internal/query"
 )
 

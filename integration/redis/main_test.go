@@ -11,8 +11,8 @@ import (
 	"time"
 
 	"github.com/sqlgate/sqlgate/dialects/redis"
-	"github.com/sqlgate/sqlgate/integration/harness"
 	"github.com/sqlgate/sqlgate/internal/engine"
+	"github.com/sqlgate/sqlgate/internal/harness"
 	"github.com/sqlgate/sqlgate/internal/redistext"
 	"github.com/sqlgate/sqlgate/internal/sandbox"
 	"github.com/sqlgate/sqlgate/internal/wire"

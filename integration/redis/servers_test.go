@@ -10,8 +10,8 @@ import (
 	"syscall"
 	"testing"
 
-	"github.com/sqlgate/sqlgate/integration/harness"
 	"github.com/sqlgate/sqlgate/internal/engine"
+	"github.com/sqlgate/sqlgate/internal/harness"
 	"github.com/sqlgate/sqlgate/internal/sandbox"
 )
 

@@ -10,9 +10,9 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/sqlgate/sqlgate/integration/harness"
 	"github.com/sqlgate/sqlgate/internal/casefile"
 	"github.com/sqlgate/sqlgate/internal/dataset"
+	"github.com/sqlgate/sqlgate/internal/harness"
 	"github.com/sqlgate/sqlgate/internal/sandbox"
 	"github.com/sqlgate/sqlgate/internal/sqlitetext"
 )

@@ -10,9 +10,9 @@ import (
 	"testing"
 
 	"github.com/sqlgate/sqlgate/dialects/sqlite"
-	"github.com/sqlgate/sqlgate/integration/harness"
 	"github.com/sqlgate/sqlgate/internal/api"
 	"github.com/sqlgate/sqlgate/internal/engine"
+	"github.com/sqlgate/sqlgate/internal/harness"
 	"github.com/sqlgate/sqlgate/internal/query"
 )
 

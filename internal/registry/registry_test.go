@@ -8,7 +8,7 @@ import (
 	"sync"
 	"testing"
 
-	"github.com/sqlgate/sqlgate/integration/harness/site"
+	"github.com/sqlgate/sqlgate/internal/harness/site"
 	"github.com/sqlgate/sqlgate/internal/registry"
 )
 

@@ -6,7 +6,7 @@ import (
 	"syscall"
 	"testing"
 
-	"github.com/sqlgate/sqlgate/integration/harness"
+	"github.com/sqlgate/sqlgate/internal/harness"
 )
 
 // A Gate is the real binary with a config file, which can be stopped and started again on the same data.

@@ -1,4 +1,5 @@
-package main
+// Package all lists the engines. Only the command and tests import it.
+package all
 
 import (
 	"github.com/sqlgate/sqlgate/dialects/mariadb"
@@ -9,8 +10,8 @@ import (
 	"github.com/sqlgate/sqlgate/internal/engine"
 )
 
-// engines lists the engines, in the order in which they are shown.
-func engines() []engine.Definition {
+// Engines returns every engine, in the order in which they are shown.
+func Engines() []engine.Definition {
 	return []engine.Definition{
 		postgres.Engine(),
 		mariadb.Engine(),
