@@ -2,6 +2,8 @@ package validator
 
 import (
 	"cmp"
+	"crypto/sha256"
+	"encoding/hex"
 	"fmt"
 	"maps"
 	"slices"
@@ -32,6 +34,7 @@ type Profile struct {
 // A Policy is a Table under a Profile. It is immutable and safe for concurrent use.
 type Policy struct {
 	profile  string
+	digest   string
 	logOnly  bool
 	rules    map[string]Rule // only those in force
 	commands map[string]bool // every command that a profile can allow, and whether this one does
@@ -82,6 +85,9 @@ func (t Table) Compile(profile Profile) (*Policy, error) {
 			p.rules[id] = r
 		}
 	}
+	enforced := slices.DeleteFunc(slices.Sorted(maps.Keys(p.rules)), func(id string) bool { return !p.Enforces(id) })
+	sum := sha256.Sum256(fmt.Append(nil, enforced, p.Commands()))
+	p.digest = hex.EncodeToString(sum[:8])
 	return p, nil
 }
 
@@ -128,10 +134,9 @@ func (p *Policy) Enforces(id string) bool {
 	return ok && (r.Level == Fixed || !p.logOnly)
 }
 
-// Enforced returns, sorted, the ids for which Enforces is true.
-func (p *Policy) Enforced() []string {
-	return slices.DeleteFunc(slices.Sorted(maps.Keys(p.rules)), func(id string) bool { return !p.Enforces(id) })
-}
+// Digest changes whenever an answer of Enforces or Commands does, and so tells
+// whether an upstream account's grants are current.
+func (p *Policy) Digest() string { return p.digest }
 
 // Commands returns, sorted, the commands that can pass. Upstream grants follow it.
 func (p *Policy) Commands() []string {

@@ -31,6 +31,7 @@ func compile(t *testing.T, profile validator.Profile) *validator.Policy {
 }
 
 func TestProfiles(t *testing.T) {
+	digests := map[string]string{}
 	for name, c := range map[string]struct {
 		profile            validator.Profile
 		enforced, commands string
@@ -42,9 +43,14 @@ func TestProfiles(t *testing.T) {
 		"log only": {validator.Profile{LogOnly: true}, "toy.command toy.fixed", "GET ROLE SETBIT"},
 	} {
 		p := compile(t, c.profile)
-		if !slices.Equal(p.Enforced(), strings.Fields(c.enforced)) || !slices.Equal(p.Commands(), strings.Fields(c.commands)) {
-			t.Errorf("%s: enforces %v and allows %v", name, p.Enforced(), p.Commands())
+		enforced := slices.DeleteFunc([]string{"toy.command", "toy.fixed", "toy.optional", "toy.taught"}, func(id string) bool { return !p.Enforces(id) })
+		if !slices.Equal(enforced, strings.Fields(c.enforced)) || !slices.Equal(p.Commands(), strings.Fields(c.commands)) {
+			t.Errorf("%s: enforces %v and allows %v", name, enforced, p.Commands())
 		}
+		if other, taken := digests[p.Digest()]; taken || p.Digest() != compile(t, c.profile).Digest() {
+			t.Errorf("%s: the digest is unstable, or also that of %q", name, other)
+		}
+		digests[p.Digest()] = name
 	}
 }
 

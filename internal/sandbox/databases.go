@@ -2,9 +2,7 @@ package sandbox
 
 import (
 	"context"
-	"crypto/sha256"
 	"errors"
-	"fmt"
 
 	"github.com/sqlgate/sqlgate/internal/registry"
 	"github.com/sqlgate/sqlgate/validator"
@@ -19,12 +17,6 @@ func (m *Manager) database(d registry.Database) Database {
 
 func (m *Manager) policy(engine, profile string) *validator.Policy {
 	return m.Config().Profile(profile).Policies[engine]
-}
-
-// digest changes whenever the rights that a policy calls for may have.
-func digest(p *validator.Policy) string {
-	sum := sha256.Sum256(fmt.Append(nil, p.Enforced(), p.Commands()))
-	return fmt.Sprintf("%x", sum[:8])
 }
 
 // create writes down a database and then makes it, passing over numbers that are someone else's.
@@ -97,7 +89,7 @@ func (m *Manager) clone(ctx context.Context, f *fleet, d registry.Database, from
 	defer done()
 	ctx, cancel := m.uninterrupted()
 	defer cancel()
-	d.Version, d.Grants = from.version, digest(policy)
+	d.Version, d.Grants = from.version, policy.Digest()
 	return m.create(ctx, f, d, template, policy)
 }
 
@@ -136,10 +128,10 @@ func (m *Manager) obtainOn(ctx context.Context, f *fleet, upstream, holder strin
 	if errors.Is(err, registry.ErrNotFound) {
 		return m.clone(ctx, f, registry.Database{Upstream: upstream, Role: registry.RoleWork, Holder: holder}, from, policy)
 	}
-	if err == nil && d.Grants != digest(policy) {
+	if err == nil && d.Grants != policy.Digest() {
 		ctx, cancel := m.uninterrupted()
 		defer cancel()
-		d.Grants = digest(policy)
+		d.Grants = policy.Digest()
 		err = m.upstreamError(f, f.Grant(ctx, m.database(d), policy))
 	}
 	return d, err

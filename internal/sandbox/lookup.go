@@ -94,7 +94,7 @@ func (m *Manager) Find(ctx context.Context, engine, user string) (Sandbox, error
 		return Sandbox{}, errorf(ErrUnavailable, "the sandbox's %s server is not available on this gate", engine)
 	}
 	sb := m.sandbox(record)
-	if record.Database.Grants != digest(m.policy(engine, sb.Profile)) {
+	if record.Database.Grants != m.policy(engine, sb.Profile).Digest() {
 		err = m.grant(ctx, f, sb)
 	}
 	return sb, err
@@ -130,7 +130,7 @@ func (m *Manager) applyGrant(f *fleet, sb Sandbox) error {
 	if err := f.Grant(ctx, sb.Database, policy); err != nil {
 		return m.upstreamError(f, err)
 	}
-	err := m.Registry.SetGrants(ctx, sb.Database.Name, digest(policy))
+	err := m.Registry.SetGrants(ctx, sb.Database.Name, policy.Digest())
 	if errors.Is(err, registry.ErrNotFound) {
 		// It was deleted meanwhile, and the grant may have made its account again.
 		m.warn(ctx, "cannot drop a database", f.Drop(ctx, sb.Database), "database", sb.Database.Name)

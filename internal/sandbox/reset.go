@@ -77,7 +77,7 @@ func (m *Manager) reset(f *fleet, record registry.Sandbox, intact bool) error {
 		}
 		break
 	}
-	d.Version, d.Grants = from.version, digest(policy)
+	d.Version, d.Grants = from.version, policy.Digest()
 	m.warn(ctx, "cannot record a sandbox's use", m.Used(ctx, m.sandbox(record), 0))
 	if err := m.Registry.Release(ctx, d); err != nil {
 		return orResetting(err)
