@@ -21,6 +21,8 @@ import (
 
 const (
 	idleConnections = 2000
+	// bufferFiller has a result long enough to show a buffer that an idle connection keeps.
+	bufferFiller = "SELECT repeat('x', 60000)"
 	// mongoPool is as many connections as the driver opens at once by itself.
 	mongoPool = 10
 	// idleMust is in kB a connection, and bulkMust in kB for all: a tenth of what passes through.
@@ -105,7 +107,7 @@ func idlePostgres(ctx context.Context, login engine.Login) (io.Closer, error) {
 	if err != nil {
 		return nil, err
 	}
-	return conn.Conn(), conn.Exec(ctx, "SELECT 1").Close()
+	return conn.Conn(), conn.Exec(ctx, bufferFiller).Close()
 }
 
 func idleMariaDB(ctx context.Context, login engine.Login) (io.Closer, error) {
@@ -113,7 +115,7 @@ func idleMariaDB(ctx context.Context, login engine.Login) (io.Closer, error) {
 	if err != nil {
 		return nil, err
 	}
-	_, err = conn.(driver.ExecerContext).ExecContext(ctx, "SELECT 1", nil)
+	_, err = conn.(driver.ExecerContext).ExecContext(ctx, bufferFiller, nil)
 	return conn, err
 }
 

@@ -12,6 +12,7 @@ import (
 
 func (s *session) commands(ctx context.Context) error {
 	for {
+		s.server.In.Rest()
 		length, command, err := s.client.peekFrame()
 		switch {
 		case errors.Is(err, io.EOF), err == nil && command == comQuit:

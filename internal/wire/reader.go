@@ -131,7 +131,7 @@ func (r *Reader) readSocket(fd uintptr) bool {
 	n, err := receive(fd, r.buf[r.end:])
 	switch {
 	case errors.Is(err, syscall.EAGAIN):
-		r.releaseIfEmpty()
+		r.Rest()
 		return false
 	case errors.Is(err, syscall.EINTR):
 		r.rawErr = nil
@@ -152,7 +152,7 @@ func (r *Reader) readStream() error {
 		r.end += n
 		return err
 	}
-	r.releaseIfEmpty()
+	r.Rest()
 	if r.idle == nil {
 		r.idle = make([]byte, idleSize)
 	}
@@ -165,9 +165,12 @@ func (r *Reader) readStream() error {
 	return nil
 }
 
-func (r *Reader) releaseIfEmpty() {
-	if r.end == 0 && r.buf != nil {
+// Rest gives the buffer back if all of it has been consumed, which ends the life of
+// slices returned earlier. A Reader does so by itself whenever it waits; this is for
+// one that is left alone instead, as the server's side of a protocol that takes turns is.
+func (r *Reader) Rest() {
+	if r.start == r.end && r.buf != nil {
 		buffers.Put(r.buf)
-		r.buf = nil
+		r.buf, r.start, r.end = nil, 0, 0
 	}
 }

@@ -60,6 +60,9 @@ func TestRelayKeepsEveryByte(t *testing.T) {
 			for left := len(data); left > 0; {
 				n := min(left, rapid.OneOf(rapid.IntRange(1, 100), rapid.IntRange(1, 2*wire.BufferSize), rapid.Just(wire.BufferSize)).Draw(t, "n"))
 				left -= n
+				if rapid.Bool().Draw(t, "rest") {
+					in.Rest()
+				}
 				if n > wire.BufferSize || rapid.Bool().Draw(t, "stream") {
 					if err := in.CopyTo(out, n); err != nil {
 						t.Fatal(err)
