@@ -71,6 +71,7 @@ func TestRegistry(t *testing.T) {
 		t.Run(backEnd+"/version 1 opens whole", func(t *testing.T) { version1(t, newStore(t)) })
 	}
 	t.Run("postgres/notices reach a listener", func(t *testing.T) { notices(newBench(t, backEnds["postgres"](t))) })
+	t.Run("postgres/an outage is told from a fault", func(t *testing.T) { outage(t, server.NewDatabase(t)) })
 	t.Run("postgres/gates can start together", func(t *testing.T) {
 		b := bench{T: t, store: backEnds["postgres"](t)}
 		won := b.race(nil, func(int, *registry.Registry) error {

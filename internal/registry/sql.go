@@ -14,14 +14,14 @@ type querier interface {
 
 func exec(ctx context.Context, q querier, query string, args ...any) error {
 	_, err := q.ExecContext(ctx, query, args...)
-	return err
+	return orUnavailable(err)
 }
 
 // change is exec for a statement that must change a row, and otherwise gives ErrNotFound.
 func change(ctx context.Context, q querier, query string, args ...any) error {
 	result, err := q.ExecContext(ctx, query, args...)
 	if err != nil {
-		return err
+		return orUnavailable(err)
 	}
 	n, err := result.RowsAffected()
 	if err == nil && n == 0 {
@@ -34,7 +34,7 @@ func change(ctx context.Context, q querier, query string, args ...any) error {
 func all[T any](ctx context.Context, q querier, fields func(*T) []any, query string, args ...any) ([]T, error) {
 	rows, err := q.QueryContext(ctx, query, args...)
 	if err != nil {
-		return nil, err
+		return nil, orUnavailable(err)
 	}
 	defer rows.Close()
 	var records []T
@@ -45,7 +45,7 @@ func all[T any](ctx context.Context, q querier, fields func(*T) []any, query str
 		}
 		records = append(records, record)
 	}
-	return records, rows.Err()
+	return records, orUnavailable(rows.Err())
 }
 
 // first is all for a query of at most one row; none gives ErrNotFound.
@@ -66,7 +66,7 @@ func column[T any](value *T) []any { return []any{value} }
 func (r *Registry) transact(ctx context.Context, f func(tx *sql.Tx) error) error {
 	tx, err := r.writes.BeginTx(ctx, nil)
 	if err != nil {
-		return err
+		return orUnavailable(err)
 	}
 	if err := f(tx); err != nil {
 		if undo := tx.Rollback(); undo != nil && !errors.Is(undo, sql.ErrTxDone) {
@@ -74,7 +74,7 @@ func (r *Registry) transact(ctx context.Context, f func(tx *sql.Tx) error) error
 		}
 		return err
 	}
-	return tx.Commit()
+	return orUnavailable(tx.Commit())
 }
 
 // lock makes the transactions that name the same subject take turns. Those on a file always do.
