@@ -78,6 +78,20 @@ func TestAnUpstreamLimitsTheDefaultEngines(t *testing.T) {
 	}
 }
 
+func TestACommaSeparatesUpstreamsOnlyBeforeAURL(t *testing.T) {
+	c := mustLoad(t, "", variables{"SQLGATE_UPSTREAM": "postgres://a:b,c@one,two/x#pair,redis://a:b@three, redis://four"}, nil)
+	if got, want := fmt.Sprint(c.Upstreams), "[{pair postgres postgres://a:b,c@one,two/x} {three redis redis://a:b@three} {four redis redis://four}]"; got != want {
+		t.Errorf("got %s", got)
+	}
+}
+
+func TestOriginsAreSpelledAsBrowsersSendThem(t *testing.T) {
+	c := mustLoad(t, `cors_origins: [https://Learn.example.edu/, "http://[::1]:3000", "*"]`, nil, nil)
+	if want := []string{"https://learn.example.edu", "http://[::1]:3000", "*"}; !slices.Equal(c.CORSOrigins, want) {
+		t.Errorf("got %v", c.CORSOrigins)
+	}
+}
+
 func TestErrorsNameThePlaceAndTheKey(t *testing.T) {
 	for text, want := range map[string]string{
 		"demo: false\nmax_storge: 1MB":                          "gate.yaml:2: max_storge: not a setting",
@@ -97,6 +111,20 @@ func TestErrorsNameThePlaceAndTheKey(t *testing.T) {
 		"host: 0.0.0.0":                                         "gate.yaml:1: host: listening on",
 		"tls_required: true":                                    "gate.yaml:1: tls_required: needs tls_cert",
 		"tls_cert: a.pem\ntls_key: b.pem":                       "gate.yaml:1: tls_cert: open a.pem",
+		"demo: false\nmax_storage:\u00a05MB":                    "gate.yaml:2: a no-break space",
+		"max_storage:\u00a05MB\ndemo: false":                    "gate.yaml:1: a no-break space",
+		"max_storage\u00a0: 5MB":                                "gate.yaml:1: a no-break space",
+		"ports:\n\u00a0\u00a0http: 80":                          "gate.yaml:2: a no-break space",
+		"demo: false\r\nmax_storage:5MB\r\n":                    "gate.yaml:2: want a space after the colon",
+		"max_storage:5MB\ndemo: false":                          "gate.yaml:1: want a space after the colon",
+		"cors_origins: *":                                       "gate.yaml:1: want quotes around the star",
+		"cors_origins: [*]":                                     "gate.yaml:1: want quotes around the star",
+		"cors_origins: example.edu":                             `gate.yaml:1: cors_origins: "example.edu" is not an origin`,
+		"cors_origins: https://example.edu/course":              "gate.yaml:1: cors_origins: ",
+		"data_dir: ~/gate":                                      `gate.yaml:1: data_dir: "~/gate" starts with "~"`,
+		"advertise_host: db:5432":                               `gate.yaml:1: advertise_host: "db:5432" is not a host's name`,
+		"upstream: postgres://a:x@y#hunter2@db":                 "gate.yaml:1: upstream: not a URL",
+		"profiles:\n  Default: {}":                              "gate.yaml:2: profiles.Default: a built-in profile cannot be changed",
 		"- a list":                                              "gate.yaml:1: the file: want lines",
 		"profiles:\n  default: {}":                              "gate.yaml:2: profiles.default: a built-in profile cannot be changed",
 		"profiles:\n  p:\n    allow: [postgres.grant]":          `gate.yaml:3: profiles.p.allow: allow: rule "postgres.grant" cannot be lifted`,

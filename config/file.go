@@ -1,9 +1,11 @@
 package config
 
 import (
+	"bytes"
 	"errors"
 	"fmt"
 	"os"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -40,17 +42,44 @@ func (l *loader) readFile(file string, settings []Setting) error {
 	if data, _, err = transform.Bytes(unicode.BOMOverride(transform.Nop), data); err != nil {
 		return fmt.Errorf("%s: %w", file, err)
 	}
-	return l.readYAML(file, data, settings)
+	err = l.readYAML(file, data, settings)
+	if at := noBreakSpace.FindIndex(data); err != nil && at != nil {
+		line := 1 + bytes.Count(data[:at[0]], []byte("\n"))
+		return fmt.Errorf("%s:%d: a no-break space (U+00A0), as in text copied from a web page, is not a space to YAML; type a plain one", file, line)
+	}
+	return err
+}
+
+// Slips that the parser reports in its own terms, or takes for part of a key.
+var (
+	noBreakSpace = regexp.MustCompile(`(?m)^[ -]*(([\w.-]+:)?\x{a0}|\w+\x{a0}:)`)
+	tightColon   = regexp.MustCompile(`^[\w.-]+:[^\s/]`)
+	bareStar     = regexp.MustCompile(`[:\[,-] *\* *($|[\],#])`)
+)
+
+// syntaxError leaves out the library's own text, which quotes nearby lines that may hold a password.
+func syntaxError(file string, data []byte, err error) error {
+	syntax, ok := errors.AsType[yaml.Error](err)
+	if !ok || syntax.GetToken() == nil {
+		return fmt.Errorf("%s: %s", file, yaml.FormatError(err, false, false))
+	}
+	line, cause := syntax.GetToken().Position.Line, syntax.GetMessage()
+	for i, text := range strings.Split(string(data), "\n") {
+		switch text = strings.TrimSpace(text); {
+		case i+1 != line:
+		case tightColon.MatchString(text):
+			cause = "want a space after the colon"
+		case bareStar.MatchString(text):
+			cause = `want quotes around the star: "*"`
+		}
+	}
+	return fmt.Errorf("%s:%d: %s", file, line, cause)
 }
 
 func (l *loader) readYAML(file string, data []byte, settings []Setting) error {
 	parsed, err := parser.ParseBytes(data, 0)
 	if err != nil {
-		// The library's own text quotes nearby lines, which may hold a password.
-		if syntax, ok := errors.AsType[yaml.Error](err); ok && syntax.GetToken() != nil {
-			return fmt.Errorf("%s:%d: %s", file, syntax.GetToken().Position.Line, syntax.GetMessage())
-		}
-		return fmt.Errorf("%s: %s", file, yaml.FormatError(err, false, false))
+		return syntaxError(file, data, err)
 	}
 	for _, doc := range parsed.Docs {
 		entries, err := entry{file: file, line: 1, path: "the file", value: doc.Body}.children("")

@@ -20,8 +20,8 @@ func (l *loader) readProfiles(section entry) error {
 		return err
 	}
 	for _, p := range profiles {
-		if p.name == validator.Default || p.name == validator.Extended {
-			return p.errorf("a built-in profile cannot be changed; give yours another name and `extends: %s`", p.name)
+		if p.key() == validator.Default || p.key() == validator.Extended {
+			return p.errorf("a built-in profile cannot be changed; give yours another name and `extends: %s`", p.key())
 		}
 		entries, err := p.children(p.path + ".")
 		if err != nil {

@@ -30,23 +30,23 @@ func Settings() []Setting { return new(loader).settings() }
 func (l *loader) settings() []Setting {
 	c := &l.config
 	return slices.Concat([]Setting{
-		{Key: "data_dir", set: text(&c.DataDir), Help: "Where the registry, master key, audit log and private servers are kept. Default: `sqlgate` under `$XDG_DATA_HOME` or `~/.local/share`."},
+		{Key: "data_dir", set: one(&c.DataDir, filePath), Help: "Where the registry, master key, audit log and private servers are kept. Default: `sqlgate` under `$XDG_DATA_HOME` or `~/.local/share`."},
 		{Key: "engines", set: list(&c.Engines, l.engineName), Help: "The engines to serve. Default: all, or with any `upstream` those that have one, and SQLite."},
 		{Key: "upstream", set: l.setUpstreams, Help: "Admin URLs of your own servers; the scheme names the engine. End one with `#name` to keep its sandboxes if its address changes."},
 		{Key: "drain", set: list(&c.Drain, asIs), Help: "Upstreams, by name or `host:port`, that get no new sandboxes."},
 		{Key: "registry", set: one(&c.Registry, registryURL), Help: "A `postgres://` URL for a registry that several gates share. Default: a file in the data directory."},
 		{Key: "demo", Default: "true", Switch: true, set: one(&c.Demo, boolean), Help: "Keep a demo sandbox per engine, and print how to connect at each start."},
 
-		{Key: "host", Default: "127.0.0.1", set: text(&c.Host), Help: "The address to listen on."},
+		{Key: "host", Default: "127.0.0.1", set: one(&c.Host, hostName), Help: "The address to listen on."},
 		{Key: "ports", set: l.ports(&c.Ports), Help: "Ports by engine or `http`, such as `postgres=5432,http=8080`. Default: 15432, 13306, 16379, 17017 and 18080."},
 		{Key: "free_ports", Default: "false", Switch: true, set: one(&l.freePorts, boolean), Help: "Let the system choose every port that `ports` does not name."},
-		{Key: "advertise_host", set: text(&c.AdvertiseHost), Help: "The host in DSNs. Default: `host`, or the machine's name if that is every address."},
+		{Key: "advertise_host", set: one(&c.AdvertiseHost, hostName), Help: "The host in DSNs. Default: `host`, or the machine's name if that is every address."},
 		{Key: "advertise_ports", set: l.ports(&c.AdvertisePorts), Help: "The ports in DSNs, where they are not those listened on."},
 		{Key: "advertise_url", set: one(&c.AdvertiseURL, webURL), Help: "The address of the HTTP listener in playground links."},
 		{Key: "trusted_proxies", set: list(&c.TrustedProxies, prefix), Help: "Addresses or networks whose connections start with a PROXY protocol header."},
-		{Key: "cors_origins", set: list(&c.CORSOrigins, asIs), Help: "Origins whose pages may call the API, or `*`."},
-		{Key: "tls_cert", set: text(&l.certFile), Help: "A PEM certificate chain. With `tls_key`, it turns TLS on for every listener."},
-		{Key: "tls_key", set: text(&l.keyFile), Help: "The certificate's PEM key."},
+		{Key: "cors_origins", set: list(&c.CORSOrigins, webOrigin), Help: "Origins whose pages may call the API, or `\"*\"`."},
+		{Key: "tls_cert", set: one(&l.certFile, filePath), Help: "A PEM certificate chain. With `tls_key`, it turns TLS on for every listener."},
+		{Key: "tls_key", set: one(&l.keyFile, filePath), Help: "The certificate's PEM key."},
 		{Key: "tls_required", Default: "false", Switch: true, set: one(&c.TLSRequired, boolean), Help: "Refuse clients that do not use TLS."},
 		{Key: "allow_plaintext", Default: "false", Switch: true, set: one(&l.allowPlaintext, boolean), Help: "Listen beyond loopback although TLS is not required."},
 
@@ -57,7 +57,7 @@ func (l *loader) settings() []Setting {
 		{Key: "pool_size", Default: "4", set: one(&c.PoolSize, atLeast(0)), Help: "Ready copies kept of each dataset on each upstream."},
 		{Key: "max_upload", Default: "256MB", set: one(&c.MaxUpload, size), Help: "The size of one dataset's files."},
 		{Key: "max_workspace", Default: "1MB", set: one(&c.MaxWorkspace, size), Help: "The size of one sandbox's saved scripts."},
-		{Key: "audit_file", set: text(&c.AuditFile), Help: "The audit log. Default: `audit.jsonl` in the data directory."},
+		{Key: "audit_file", set: one(&c.AuditFile, filePath), Help: "The audit log. Default: `audit.jsonl` in the data directory."},
 		{Key: "audit_max_size", Default: "100MB", set: one(&c.AuditMaxSize, size), Help: "The size at which the audit log is rotated."},
 		{Key: "audit_keep", Default: "10", set: one(&c.AuditKeep, atLeast(1)), Help: "How many rotated audit logs are kept."},
 	}, l.limits.settings())

@@ -7,6 +7,7 @@ import (
 	"math"
 	"net/netip"
 	"net/url"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -43,9 +44,22 @@ func list[T any](to *[]T, parse func(string) (T, error)) setter {
 	}
 }
 
-func text(to *string) setter { return one(to, asIs) }
-
 func asIs(s string) (string, error) { return s, nil }
+
+// filePath refuses what a shell would have expanded, which would make a directory named "~".
+func filePath(s string) (string, error) {
+	if strings.HasPrefix(s, "~") {
+		return "", fmt.Errorf(`%q starts with "~", which only a shell expands; give the whole path`, s)
+	}
+	return s, nil
+}
+
+func hostName(s string) (string, error) {
+	if _, err := netip.ParseAddr(s); err != nil && strings.ContainsAny(s, ":/[ ") {
+		return "", fmt.Errorf("%q is not a host's name or address alone, without a scheme, brackets or a port", s)
+	}
+	return s, nil
+}
 
 func lowerCase(s string) (string, error) { return strings.ToLower(s), nil }
 
@@ -110,11 +124,20 @@ func webURL(s string) (string, error) {
 	return strings.TrimSuffix(s, "/"), nil
 }
 
+// webOrigin returns an origin as a browser sends it, since the two are compared as text.
+func webOrigin(s string) (string, error) {
+	origin := strings.ToLower(strings.TrimSuffix(s, "/"))
+	if u, err := url.Parse(origin); origin != "*" && (err != nil || u.Scheme+"://"+u.Host != origin || strings.Contains(origin, "*")) {
+		return "", fmt.Errorf(`%q is not an origin such as https://learn.example.edu, or "*"`, s)
+	}
+	return origin, nil
+}
+
 // parseLogin drops url.Parse's error, which would repeat the password. After digits, a
 // "#" or "/" in a password makes a valid URL, with the rest of it in a part that is printed.
 func parseLogin(s string) (*url.URL, error) {
 	u, err := url.Parse(s)
-	if err != nil || u.User == nil && strings.Contains(u.Path+u.Fragment, "@") {
+	if err != nil || strings.Contains(u.Fragment, "@") || u.User == nil && strings.Contains(u.Path, "@") {
 		return nil, errors.New("not a URL; special characters in a password must be percent-encoded")
 	}
 	return u, nil
@@ -170,10 +193,12 @@ func (l *loader) ports(to *map[string]int) setter {
 	}
 }
 
-// setUpstreams splits on white space only, as a URL may hold commas.
+// A URL may hold commas, so one separates only where another URL follows.
+var betweenURLs = regexp.MustCompile(`,\s*([a-z+]+://)`)
+
 func (l *loader) setUpstreams(values []string) error {
 	l.config.Upstreams = nil
-	for _, s := range strings.Fields(strings.Join(values, " ")) {
+	for _, s := range strings.Fields(betweenURLs.ReplaceAllString(strings.Join(values, " "), " $1")) {
 		u, err := parseLogin(s)
 		if err != nil {
 			return err
