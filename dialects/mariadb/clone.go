@@ -17,13 +17,14 @@ import (
 
 // copyTables replays each table's definition, because CREATE TABLE LIKE loses foreign keys.
 func (a *admin) copyTables(ctx context.Context, source contents, database string) error {
-	stored, err := fetch(ctx, a.conn, `SELECT table_name, column_name FROM information_schema.columns
-		WHERE table_schema = ? AND is_generated = 'NEVER' ORDER BY ordinal_position`, source.database)
+	// SELECT * would miss invisible columns. Outside strict mode, values for generated ones are ignored.
+	all, err := fetch(ctx, a.conn, `SELECT table_name, column_name FROM information_schema.columns
+		WHERE table_schema = ? ORDER BY ordinal_position`, source.database)
 	if err != nil {
 		return err
 	}
 	columns := map[string][]string{}
-	for _, row := range stored {
+	for _, row := range all {
 		columns[row[0]] = append(columns[row[0]], mariatext.QuoteName(row[1]))
 	}
 	if err := a.exec(ctx, "USE "+database); err != nil {
@@ -34,8 +35,12 @@ func (a *admin) copyTables(ctx context.Context, source contents, database string
 		if err != nil {
 			return err
 		}
-		fill := fmt.Sprintf("INSERT INTO %s (%s) SELECT %[2]s FROM %s", table.in(database), strings.Join(columns[table.name], ", "), table.in(source.database))
-		if err := a.exec(ctx, strings.ReplaceAll(d.text, source.database, database), fill); err != nil {
+		statements := []string{strings.ReplaceAll(d.text, source.database, database)}
+		if !strings.Contains(d.text, "\n) ENGINE=MRG_MyISAM") { // whose rows are those of other tables
+			statements = append(statements, fmt.Sprintf("INSERT INTO %s (%s) SELECT %[2]s FROM %s",
+				table.in(database), strings.Join(columns[table.name], ", "), table.in(source.database)))
+		}
+		if err := a.exec(ctx, statements...); err != nil {
 			return fmt.Errorf("table %s: %w", table.name, err)
 		}
 	}

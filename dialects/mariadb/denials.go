@@ -24,6 +24,7 @@ const (
 	codeMalformed        = 1835
 	codeConnectionKilled = 1927
 	codeStatementTimeout = 1969
+	codeSequenceRunOut   = 4084
 )
 
 // errorFor gives a denial the code and SQLSTATE of the server's nearest error.

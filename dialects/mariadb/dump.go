@@ -1,6 +1,8 @@
 package mariadb
 
 import (
+	"maps"
+	"slices"
 	"strings"
 
 	"github.com/sqlgate/sqlgate/internal/dataset"
@@ -94,13 +96,15 @@ func setsServer(l mariatext.Lexer) bool {
 func (d *dump) localize(text string) string {
 	const theirs, ours = "utf8mb4_0900_ai_ci", "utf8mb4_unicode_520_ci"
 	var out strings.Builder
-	var before mariatext.Token
+	var before, option mariatext.Token
 	copied := 0
 	l := mariatext.NewLexer(text, d.mode)
 	for t := l.Next(); t.Kind != mariatext.End; before, t = t, l.Next() {
+		collates := before.Is("COLLATE") || before.IsSymbol('=') && option.Is("COLLATE")
+		option = before
 		switch {
-		case !t.IsName():
-		case strings.EqualFold(t.Text, theirs):
+		case !t.IsName() && !collates:
+		case strings.EqualFold(d.mode.Value(t), theirs):
 			d.source.Note("collation %s became %s", theirs, ours)
 			out.WriteString(text[copied:t.Offset] + ours)
 			copied = t.End()
@@ -135,16 +139,46 @@ func (d *dump) qualifies(before, t mariatext.Token, l mariatext.Lexer) bool {
 		d.tables[d.mode.Value(member)] && before.IsAny("FROM", "JOIN", "INTO", "UPDATE", "ON", "TABLES", "REFERENCES")
 }
 
-// dataFile finds, in a LOAD DATA, where "[LOCAL] INFILE 'path'" starts, and the path.
-func (d *dump) dataFile(text string) (start int, path mariatext.Token, ok bool) {
+// A dataFile is a LOAD DATA or LOAD XML, cut around its file and its character set.
+type dataFile struct{ verb, path, target, format string }
+
+func (d *dump) dataFile(text string) (dataFile, bool) {
 	l := mariatext.NewLexer(text, d.mode)
 	if !l.Accept("LOAD") || !l.Accept("DATA", "XML") {
-		return 0, path, false
+		return dataFile{}, false
 	}
 	l.Accept("LOW_PRIORITY", "CONCURRENT")
-	start = l.Peek().Offset
+	verb := text[:l.Peek().Offset]
 	l.Accept("LOCAL")
-	ok = l.Accept("INFILE")
-	path = l.Next()
-	return start, path, ok && path.Kind == mariatext.String
+	infile, path := l.Accept("INFILE"), l.Next()
+	l.Accept("REPLACE", "IGNORE")
+	if !infile || path.Kind != mariatext.String || !l.Accept("INTO") || !l.Accept("TABLE") {
+		return dataFile{}, false
+	}
+	last := l.Next()
+	if l.AcceptSymbol('.') {
+		last = l.Next()
+	}
+	if l.Accept("PARTITION") {
+		for !last.IsSymbol(')') && last.Kind != mariatext.End {
+			last = l.Next()
+		}
+	}
+	target := text[path.End():last.End()]
+	if l.Accept("CHARSET") || l.Accept("CHARACTER", "CHAR") && l.Accept("SET") {
+		last = l.Next()
+	}
+	return dataFile{verb, d.mode.Value(path), target, text[last.End():]}, true
+}
+
+// table returns the script's spelling of a name that it has created, in any case.
+func (d *dump) table(name string) (string, bool) {
+	if !d.tables[name] {
+		for _, made := range slices.Sorted(maps.Keys(d.tables)) {
+			if strings.EqualFold(made, name) {
+				return made, true
+			}
+		}
+	}
+	return name, d.tables[name]
 }

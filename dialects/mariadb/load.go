@@ -8,6 +8,7 @@ import (
 	"io"
 	"slices"
 	"strings"
+	"unicode/utf8"
 
 	"github.com/go-sql-driver/mysql"
 
@@ -34,9 +35,6 @@ func (m *instance) Load(ctx context.Context, db sandbox.Database, source *datase
 	}
 	err = u.asOwner(ctx, db, func(conn *sql.Conn) error {
 		l := &loader{conn: conn, source: source, database: db.Name, policy: policy, dump: newDump(source)}
-		if err := l.follow(ctx); err != nil {
-			return err
-		}
 		for _, f := range source.Files() {
 			if err := l.file(ctx, f); err != nil {
 				return err
@@ -62,10 +60,22 @@ type loader struct {
 	source   *dataset.Source
 	database string
 	policy   *validator.Policy
+	settings settings
 	*dump
 }
 
+// restart keeps one file's way of reading text from reaching what comes after it.
+func (l *loader) restart(ctx context.Context) error {
+	if _, err := l.conn.ExecContext(ctx, "SET NAMES utf8mb4, sql_mode = DEFAULT"); err != nil {
+		return err
+	}
+	return l.follow(ctx)
+}
+
 func (l *loader) file(ctx context.Context, f dataset.File) error {
+	if err := l.restart(ctx); err != nil {
+		return err
+	}
 	switch f.Format {
 	case dataset.SQL:
 		script, err := l.source.Script(f)
@@ -86,7 +96,7 @@ func (l *loader) script(ctx context.Context, file *dataset.Script) error {
 	for {
 		script.Mode = l.mode
 		st, err := script.Next()
-		if errors.Is(err, io.EOF) {
+		if errors.Is(err, io.EOF) || st.Command == "exit" || st.Command == "quit" {
 			return nil
 		}
 		if err == nil {
@@ -109,7 +119,7 @@ func (l *loader) statement(ctx context.Context, file *dataset.Script, st mariate
 			return err
 		}
 		return l.script(ctx, included)
-	case "warnings", "nowarning", "notee", "nopager", "charset", "status", "exit", "quit":
+	case "warnings", "nowarning", "notee", "nopager", "charset", "status":
 		l.source.Dropped(st.Command + " command")
 		return nil
 	default:
@@ -124,69 +134,111 @@ func (l *loader) statement(ctx context.Context, file *dataset.Script, st mariate
 	if d.Refusal != nil {
 		return errors.New(d.Refusal.Hint)
 	}
-	if start, path, ok := l.dataFile(text); ok {
-		return l.loadData(ctx, file, text[:start], l.mode.Value(path), text[path.End():])
+	if data, ok := l.dataFile(text); ok {
+		return l.loadData(ctx, file, data)
 	}
-	if _, err := l.conn.ExecContext(ctx, text); err != nil || !d.Rereads {
+	if !d.Rereads {
+		return l.exec(ctx, text)
+	}
+	if _, err := l.conn.ExecContext(ctx, text); err != nil {
 		return err
 	}
 	return l.follow(ctx)
 }
 
-// follow learns the sql_mode. Whatever a file says of its character set, it has become UTF-8.
+// exec runs a statement. Whatever a script says of its character set, text that is
+// valid UTF-8 is read as that, since the file may have been converted. Only a dump's
+// raw bytes are not. The client's and the connection's character sets change together,
+// because the server would convert a BLOB from the one to the other.
+func (l *loader) exec(ctx context.Context, text string) error {
+	statements := []string{text}
+	switch was := l.settings; {
+	case strings.HasPrefix(was.charset, "utf8"), !strings.ContainsFunc(text, func(r rune) bool { return r >= utf8.RuneSelf }):
+	case utf8.ValidString(text):
+		statements = []string{"SET NAMES utf8mb4", text, was.restore()}
+	case !mariatext.ReadableCharset(was.charset):
+		return fmt.Errorf("the text is in %s; name its encoding, or dump it with --default-character-set=utf8mb4", was.charset)
+	}
+	return execAll(ctx, l.conn, statements...)
+}
+
+// follow learns how the server now reads text.
 func (l *loader) follow(ctx context.Context) error {
-	if _, err := l.conn.ExecContext(ctx, "SET character_set_client = utf8mb4, character_set_results = utf8mb4"); err != nil {
+	if _, err := l.conn.ExecContext(ctx, "SET character_set_results = utf8mb4"); err != nil {
 		return err
 	}
-	var version, sqlMode string
-	if err := l.conn.QueryRowContext(ctx, "SELECT VERSION(), @@sql_mode").Scan(&version, &sqlMode); err != nil {
+	var version string
+	err := l.conn.QueryRowContext(ctx, "SELECT VERSION(), @@sql_mode, @@character_set_client, @@collation_connection").
+		Scan(&version, &l.settings.sqlMode, &l.settings.charset, &l.settings.collation)
+	if err != nil {
 		return err
 	}
 	var readable bool
-	if l.mode, readable = (mariatext.Mode{Version: versionNumber(version)}).WithSQLMode(sqlMode); !readable {
+	if l.mode, readable = (mariatext.Mode{Version: versionNumber(version)}).WithSQLMode(l.settings.sqlMode); !readable {
 		return errors.New("sql_mode ORACLE and MSSQL are not supported")
 	}
 	return nil
 }
 
 // loadData runs a LOAD DATA on a file of the dataset. The driver opens no file itself.
-func (l *loader) loadData(ctx context.Context, from *dataset.Script, before, path, after string) error {
-	data, err := l.source.Include(from, path)
+func (l *loader) loadData(ctx context.Context, from *dataset.Script, st dataFile) error {
+	data, err := l.source.Include(from, st.path)
 	if err != nil {
 		return err
 	}
 	defer data.Close()
 	mysql.RegisterReaderHandler(l.database, func() io.Reader { return struct{ io.Reader }{data} })
 	defer mysql.DeregisterReaderHandler(l.database)
-	_, err = l.conn.ExecContext(ctx, before+" LOCAL INFILE 'Reader::"+l.database+"'"+after)
+	if err := l.exec(ctx, fmt.Sprintf("%s LOCAL INFILE 'Reader::%s' %s CHARACTER SET utf8mb4 %s", st.verb, l.database, st.target, st.format)); err != nil {
+		return err
+	}
+	// With LOCAL, the server skips or cuts a row that does not fit, and only warns.
+	warnings, err := fetch(ctx, l.conn, "SHOW WARNINGS LIMIT 1")
+	if len(warnings) > 0 {
+		l.source.Note("%s loaded with warnings; the first is: %s", data.Name, warnings[0][2])
+	}
 	return err
 }
 
-// finish commits, checks that the result can be copied, and counts its rows.
+// finish commits, makes the result ready to be copied, and counts its rows.
 func (l *loader) finish(ctx context.Context) ([]sandbox.Count, error) {
-	for _, statement := range []string{"COMMIT", "UNLOCK TABLES"} {
-		if _, err := l.conn.ExecContext(ctx, statement); err != nil {
-			return nil, err
-		}
+	if err := errors.Join(l.restart(ctx), execAll(ctx, l.conn, "COMMIT", "UNLOCK TABLES")); err != nil {
+		return nil, err
 	}
 	objects, err := fetch(ctx, l.conn, `SELECT table_name, table_type FROM information_schema.tables
-		WHERE table_schema = ? AND table_type <> 'SEQUENCE' ORDER BY BINARY table_name`, l.database)
+		WHERE table_schema = ? ORDER BY BINARY table_name`, l.database)
 	if err != nil {
 		return nil, err
 	}
 	var counts []sandbox.Count
 	for _, o := range objects {
 		count, name := sandbox.Count{Name: o[0]}, mariatext.QuoteName(o[0])
-		if o[1] == "VIEW" {
-			if _, err := l.conn.ExecContext(ctx, "SELECT * FROM "+name+" LIMIT 0"); err != nil {
-				return nil, l.source.Files()[0].At(0, fmt.Errorf("view %s is broken at the end of the load: %w", name, err))
-			}
-			continue
+		switch o[1] {
+		case "VIEW":
+			// Running it, even with LIMIT 0, could draw from a sequence.
+			err = execAll(ctx, l.conn, "SHOW COLUMNS FROM "+name)
+		case "SEQUENCE":
+			err = l.settle(ctx, name)
+		case "SYSTEM VERSIONED":
+			l.source.Note("sandboxes get the current rows of %s, without their history", o[0])
+			fallthrough
+		default:
+			err = l.conn.QueryRowContext(ctx, "SELECT COUNT(*) FROM "+name).Scan(&count.Rows)
+			counts = append(counts, count)
 		}
-		if err := l.conn.QueryRowContext(ctx, "SELECT COUNT(*) FROM "+name).Scan(&count.Rows); err != nil {
-			return nil, err
+		if err != nil {
+			return nil, l.source.Files()[0].At(0, fmt.Errorf("%s %s is broken at the end of the load: %w", strings.ToLower(o[1]), name, err))
 		}
-		counts = append(counts, count)
 	}
 	return counts, nil
+}
+
+// settle writes a sequence's next value to its row, which is all that a copy gets.
+// The row otherwise holds the first value past those that the server has cached.
+func (l *loader) settle(ctx context.Context, sequence string) error {
+	var next string
+	if err := l.conn.QueryRowContext(ctx, "SELECT NEXTVAL("+sequence+")").Scan(&next); err != nil {
+		return ignoring(err, codeSequenceRunOut)
+	}
+	return execAll(ctx, l.conn, "ALTER SEQUENCE "+sequence+" RESTART WITH "+next)
 }

@@ -60,8 +60,12 @@ type admin struct {
 }
 
 func (a *admin) exec(ctx context.Context, statements ...string) error {
+	return execAll(ctx, a.conn, statements...)
+}
+
+func execAll(ctx context.Context, conn *sql.Conn, statements ...string) error {
 	for _, statement := range statements {
-		if _, err := a.conn.ExecContext(ctx, statement); err != nil {
+		if _, err := conn.ExecContext(ctx, statement); err != nil {
 			return err
 		}
 	}

@@ -13,6 +13,11 @@ import (
 // gate asks for them, since a client can turn the server's own reports of them off.
 type settings struct{ sqlMode, charset, collation string }
 
+// restore returns the statement that brings the settings back.
+func (s settings) restore() string {
+	return fmt.Sprintf("SET sql_mode = '%s', character_set_client = '%s', collation_connection = '%s'", s.sqlMode, s.charset, s.collation)
+}
+
 // The casts and the limit keep character_set_results and sql_select_limit from altering the answer.
 const askSettings = "SELECT CAST(@@sql_mode AS BINARY), CAST(@@character_set_client AS BINARY), CAST(@@collation_connection AS BINARY) LIMIT 1"
 
@@ -45,9 +50,7 @@ func (s *session) follow(last []byte) ([]byte, error) {
 	if denial == nil {
 		return last, err
 	}
-	was := s.settings
-	undo := fmt.Sprintf("SET sql_mode = '%s', character_set_client = '%s', collation_connection = '%s'", was.sqlMode, was.charset, was.collation)
-	if _, err := s.server.rows(undo); err != nil {
+	if _, err := s.server.rows(s.settings.restore()); err != nil {
 		return nil, errors.Join(denial, err)
 	}
 	return errorFor(denial).encode(), nil

@@ -24,8 +24,9 @@ func (l *loader) tables(ctx context.Context, f dataset.File) error {
 			names[i] = mariatext.QuoteName(c.Name)
 			definitions[i] = names[i] + " " + sqlType(c, len(t.Columns))
 		}
-		table := mariatext.QuoteName(t.Name)
-		if !l.dump.tables[t.Name] {
+		name, made := l.table(t.Name)
+		table := mariatext.QuoteName(name)
+		if !made {
 			if _, err := l.conn.ExecContext(ctx, fmt.Sprintf("CREATE TABLE %s (%s) CHARACTER SET utf8mb4", table, strings.Join(definitions, ", "))); err != nil {
 				return f.At(0, err)
 			}

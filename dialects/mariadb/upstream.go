@@ -79,7 +79,7 @@ func openUpstream(address *url.URL) (*upstream, error) {
 	admin := login.Clone()
 	// Tables are copied in any order, exactly as they are, whatever the server's defaults.
 	admin.Params = map[string]string{
-		"sql_mode": "'NO_AUTO_VALUE_ON_ZERO,NO_AUTO_CREATE_USER'", "foreign_key_checks": "0",
+		"sql_mode": "'NO_AUTO_VALUE_ON_ZERO,NO_AUTO_CREATE_USER'", "foreign_key_checks": "0", "check_constraint_checks": "0",
 		"autocommit": "1", "max_statement_time": "0", "lock_wait_timeout": "30",
 	}
 	connector, err := mysql.NewConnector(admin)
@@ -95,7 +95,6 @@ func openUpstream(address *url.URL) (*upstream, error) {
 	return &upstream{login: login, admin: pool(adminConnections), control: pool(controlConnections)}, nil
 }
 
-// close reports no error: the only one is that of saying goodbye to a server that has gone.
 func (u *upstream) Close() error { return errors.Join(u.admin.Close(), u.control.Close()) }
 
 // asOwner runs work on one connection of a database's own account.

@@ -2,11 +2,14 @@ package mariadb_test
 
 import (
 	"fmt"
+	"os"
+	"path/filepath"
 	"reflect"
 	"strings"
 	"testing"
 
 	"github.com/sqlgate/sqlgate/internal/casefile"
+	"github.com/sqlgate/sqlgate/internal/dataset"
 	"github.com/sqlgate/sqlgate/internal/harness"
 	"github.com/sqlgate/sqlgate/internal/query"
 	"github.com/sqlgate/sqlgate/internal/sandbox"
@@ -71,6 +74,61 @@ func TestCopiesAndResetsKeepEverything(t *testing.T) {
 	connect(t, asAdmin(gate)).gives("", "SHOW DATABASES LIKE '"+spare.Name+"%'")
 }
 
+func TestCopiesHoldWhatADirectLoadWould(t *testing.T) {
+	t.Parallel()
+	const dump = "-- MySQL dump 10.13\nSET sql_mode = '';\n"
+	type files = map[string]string
+	for name, c := range map[string]struct {
+		files                  files
+		encoding               string
+		statement, want, noted string
+	}{
+		"raw_blob": {
+			files:     files{"a.sql": dump + "SET NAMES utf8; CREATE TABLE t (b BLOB); INSERT INTO t VALUES ('\xff\xd8'), ('😀');"},
+			statement: "SELECT HEX(b) FROM t", want: "FFD8 F09F9880",
+		},
+		"latin1_dump": {
+			files:     files{"a.sql": dump + "SET NAMES latin1; CREATE TABLE t (s TEXT); INSERT INTO t VALUES ('日本'); INSERT INTO t VALUES ('Malm\xf6');"},
+			statement: "SELECT s FROM t", want: "日本 Malmö",
+		},
+		"converted_data_file": {
+			files: files{
+				"a.sql": "CREATE TABLE t (s TEXT, n INT); LOAD DATA LOCAL INFILE 't.txt' INTO TABLE t CHARACTER SET latin1 FIELDS TERMINATED BY ';';",
+				"t.txt": "Malm\xf6;many\n",
+			},
+			encoding: "latin1", statement: "SELECT * FROM t", want: "Malmö,0", noted: "t.txt loaded with warnings; the first is: Incorrect integer value: 'many'",
+		},
+		"sequences": {
+			files: files{"a.sql": "CREATE SEQUENCE s; CREATE SEQUENCE spent MAXVALUE 2; DO NEXTVAL(s), NEXTVAL(spent), NEXTVAL(spent);" +
+				"CREATE VIEW ticket AS SELECT NEXTVAL(s) AS n;"},
+			statement: "SELECT n FROM ticket", want: "2",
+		},
+		"odd_tables": {
+			files: files{"a.sql": "CREATE TABLE z (a INT) ENGINE = MyISAM; INSERT INTO z VALUES (1); CREATE TABLE m (a INT) ENGINE = MERGE UNION = (z);" +
+				"SET check_constraint_checks = 0; CREATE TABLE c (a INT CHECK (a > 0)) COLLATE = 'utf8mb4_0900_ai_ci'; INSERT INTO c VALUES (-2);" +
+				"CREATE TABLE g (a INT AS (3)) WITH SYSTEM VERSIONING; INSERT INTO g VALUES ();\nexit\nDROP TABLE z;"},
+			statement: "SELECT * FROM m, c, g", want: "1,-2,3", noted: "current rows of g, without their history",
+		},
+		"csv_after_script": {
+			files:     files{"a.sql": "SET NAMES latin1; CREATE TABLE InvoiceLine (item TEXT, n INT);", "InvoiceLine.csv": "item,n\nÖl,2\n"},
+			statement: "SELECT * FROM InvoiceLine", want: "Öl,2",
+		},
+	} {
+		dir := t.TempDir()
+		for file, content := range c.files {
+			if err := os.WriteFile(filepath.Join(dir, file), []byte(content), 0o600); err != nil {
+				t.Fatal(err)
+			}
+		}
+		d, err := gate.AddDataset(t, sandbox.Dataset{Engine: "mariadb", Name: name, Options: dataset.Options{Encoding: c.encoding}}, dir)
+		if err != nil {
+			t.Fatalf("%s: %v", name, err)
+		}
+		harness.Contains(t, strings.Join(d.Notes, "\n"), c.noted)
+		connect(t, asLearner(gate.Sandbox(t, sandbox.Request{Dataset: name}))).gives(c.want, c.statement)
+	}
+}
+
 func TestSchema(t *testing.T) {
 	t.Parallel()
 	sb := gate.Sandbox(t, sandbox.Request{Dataset: addShop(t, "described")})
@@ -114,6 +172,13 @@ func TestAFailedLoadNamesItsPlace(t *testing.T) {
 			t.Errorf("%s: got %v", statement, err)
 		}
 	}
+}
+
+func TestABrokenViewFailsTheLoad(t *testing.T) {
+	t.Parallel()
+	_, err := gate.AddDataset(t, sandbox.Dataset{Engine: "mariadb", Name: "broken"},
+		harness.File(t, "broken.sql", "CREATE TABLE t (a INT); CREATE VIEW v AS SELECT a FROM t; DROP TABLE t;"))
+	harness.Contains(t, fmt.Sprint(err), "broken.sql: view `v` is broken")
 }
 
 func TestCorpus(t *testing.T) {
