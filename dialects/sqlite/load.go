@@ -5,7 +5,11 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"maps"
+	"slices"
 	"strings"
+
+	"github.com/dustin/go-humanize"
 
 	"github.com/sqlgate/sqlgate/internal/dataset"
 	"github.com/sqlgate/sqlgate/internal/memdb"
@@ -43,6 +47,12 @@ func (in *instance) Load(ctx context.Context, db sandbox.Database, source *datas
 	if err != nil {
 		return nil, err
 	}
+	profiles := in.Config().Profiles
+	for _, name := range slices.Sorted(maps.Keys(profiles)) {
+		if limits := memoryLimits(&profiles[name].Limits); int64(len(image)) > limits.Data() {
+			source.Note("its %s are too much for the profile %s, where %s", humanize.Bytes(uint64(len(image))), name, howToFit(&memdb.Error{Kind: memdb.Full}, limits))
+		}
+	}
 	return counts, in.overwrite(ctx, db.Name, image)
 }
 
@@ -75,6 +85,8 @@ func (l *loader) script(ctx context.Context, script *dataset.Script) error {
 	for s, err := range sqlitetext.Read(script) {
 		switch {
 		case err != nil:
+		case s.IsDotCommand() && endsScript(s.Text):
+			return nil
 		case s.IsDotCommand():
 			err = l.dotCommand(ctx, script, s.Text)
 		default:
@@ -165,6 +177,14 @@ func (l *loader) named(err error) error {
 	if !ok || failure.Kind != memdb.Full && failure.Kind != memdb.OutOfMemory {
 		return err
 	}
-	setting, limit := reached(failure, l.limits)
-	return fmt.Errorf("%w: a SQLite sandbox has a %s (%s)", err, limit, setting)
+	return fmt.Errorf("%w: %s", err, howToFit(failure, l.limits))
+}
+
+func howToFit(failure *memdb.Error, limits memdb.Limits) string {
+	setting, limit := reached(failure, limits)
+	advice := fmt.Sprintf("a SQLite sandbox has a %s; raise %s", limit, setting)
+	if failure.Kind == memdb.Full && limits.Data() < limits.Storage {
+		advice += fmt.Sprintf(", now %s, to three times the data's size", humanize.Bytes(uint64(limits.Memory)))
+	}
+	return advice
 }

@@ -14,6 +14,12 @@ import (
 
 var shellWord = regexp.MustCompile(`'([^']*)'|"([^"]*)"|(\S+)`)
 
+// endsScript reports whether a dot command makes the shell stop reading its file.
+func endsScript(line string) bool {
+	command := strings.Fields(strings.TrimSuffix(line, ";"))[0]
+	return command == ".exit" || command == ".quit"
+}
+
 // dotCommand follows the sqlite3 shell's commands that bring in data, and
 // passes over those that only show it.
 func (l *loader) dotCommand(ctx context.Context, script *dataset.Script, line string) error {
@@ -33,8 +39,8 @@ func (l *loader) dotCommand(ctx context.Context, script *dataset.Script, line st
 		return l.script(ctx, included)
 	case ".import":
 		return l.importFile(ctx, script, args)
-	case ".bail", ".changes", ".databases", ".dump", ".echo", ".eqp", ".exit", ".explain", ".header", ".headers", ".indexes", ".mode",
-		".nullvalue", ".print", ".quit", ".save", ".schema", ".separator", ".show", ".stats", ".tables", ".timeout", ".timer", ".width":
+	case ".bail", ".changes", ".databases", ".dump", ".echo", ".eqp", ".explain", ".header", ".headers", ".indexes", ".mode",
+		".nullvalue", ".print", ".save", ".schema", ".separator", ".show", ".stats", ".tables", ".timeout", ".timer", ".width":
 		l.source.Dropped(command + " command")
 	case ".open":
 		l.source.Note(".open was taken to mean the dataset's own database")

@@ -46,7 +46,7 @@ func folder(t *testing.T, files ...string) string {
 func TestShellScript(t *testing.T) {
 	sb, d := sandboxOf(t, folder(t,
 		"main.sql", "\ufeff.open school.db\r\n.mode csv\r\nPRAGMA page_size=1024;\r\n.read 'the schema.sql'\r\n"+
-			".import --csv --skip 1 pupils.csv pupils\r\n.import rooms.csv room\r\n",
+			".import --csv --skip 1 pupils.csv pupils\r\n.import rooms.csv room\r\n.quit\r\nDELETE FROM room;\r\n",
 		"the schema.sql", "BEGIN;\nCREATE TABLE pupils (id INTEGER PRIMARY KEY AUTOINCREMENT, name);\nCREATE TABLE sqlite_sequence(name,seq);\n"+
 			"CREATE TRIGGER shout AFTER INSERT ON pupils BEGIN UPDATE pupils SET name = upper(name) WHERE id = new.id; END;\nCOMMIT;\n",
 		"pupils.csv", "number,called\n7,a;b\n",
@@ -54,6 +54,12 @@ func TestShellScript(t *testing.T) {
 	run(t, sb, "INSERT INTO pupils (name) VALUES ('c')")
 	expectRows(t, sb, "SELECT * FROM pupils, room", `[[7,"A;B","007",30],[8,"C","007",30]]`)
 	harness.Contains(t, strings.Join(d.Notes, "\n"), "1 .mode command dropped", "1 PRAGMA page_size statement dropped")
+}
+
+func TestSummaryNamesProfilesThatTheDataDoesNotFit(t *testing.T) {
+	_, d := sandboxOf(t, harness.File(t, "big.sql", "CREATE TABLE t AS SELECT zeroblob(2000000) AS filler;"))
+	expectJSON(t, d.Notes, `["its 2.0 MB are too much for the profile small, where a SQLite sandbox has a storage limit of 1.5 MB; `+
+		`raise max_sqlite_memory, now 4.0 MB, to three times the data's size"]`)
 }
 
 func TestTables(t *testing.T) {
@@ -75,7 +81,7 @@ func TestFailuresNameTheirPlace(t *testing.T) {
 		"BEGIN; CREATE TABLE t (a);":                                              "ends inside a transaction",
 		"CREATE TABLE t (a, b);\n.import rows.csv t":                              "main.sql:2: the first row of rows.csv does not name the columns",
 		"CREATE TABLE t (x UNIQUE, y);\n.import rows.csv t":                       "rows.csv:3: UNIQUE constraint failed",
-		"CREATE TABLE t AS " + endless + "SELECT zeroblob(1000) AS filler FROM n": "storage limit of 12 MB (max_sqlite_memory)",
+		"CREATE TABLE t AS " + endless + "SELECT zeroblob(1000) AS filler FROM n": "storage limit of 12 MB; raise max_sqlite_memory, now 32 MB, to three times",
 	} {
 		_, err := load(t, filepath.Join(folder(t, "main.sql", script, "rows.csv", "x,y\n1,2\n1,3\n"), "main.sql"))
 		if err == nil || !strings.Contains(err.Error(), want) {
