@@ -136,10 +136,10 @@ func errorField(fields []byte, tag byte) []byte {
 	return nil
 }
 
-// checkSetting ends the session if a routine has changed how the server reads text.
+// checkSetting ends the session if a routine has chosen an encoding that the validator cannot read.
 func (r *replies) checkSetting(body []byte) error {
 	name, value, _ := bytes.Cut(bytes.TrimSuffix(body, []byte{0}), []byte{0})
-	if string(name) != "client_encoding" && string(name) != "standard_conforming_strings" {
+	if string(name) != "client_encoding" {
 		return nil
 	}
 	if denial := r.session.Enforce(rules.Setting(r.session.Policy(), string(name), string(value)), name); denial != nil {

@@ -26,8 +26,6 @@ func TestCheckOverPublishedDumps(t *testing.T) {
 			"CREATE TRIGGER": 15, "CREATE FUNCTION": 9, "GRANT ALL": 2, "REVOKE ALL": 1,
 			// CREATE OR REPLACE PROCEDURAL LANGUAGE is the old way to install an extension.
 			"CREATE OR": 1,
-			// Turning this off would make the server read strings otherwise than the gate does.
-			"SET standard_conforming_strings": 1,
 		}},
 		{"mariadb", "chinook/Chinook_MySql.sql", map[string]int{"DROP DATABASE": 1, "CREATE DATABASE": 1}},
 		{"mariadb", "sakila-schemas/mysql-sakila-schema.sql", map[string]int{

@@ -130,6 +130,16 @@ func TestGrantsFollowTheProfile(t *testing.T) {
 	}
 }
 
+// TestOldStringSyntax turns standard_conforming_strings off, as old dumps do.
+func TestOldStringSyntax(t *testing.T) {
+	conn := connect(t, newSandbox(t, "").DSN)
+	run(t, conn, "SET standard_conforming_strings = off")
+	expect(t, conn, `SELECT 'C:\\' || 'it''s\t'`, "C:\\it's\t")
+	expectError(t, try(t, conn, `SELECT 'a\''; SET work_mem = 9999999; --'`), "42501", "not available")
+	expectError(t, try(t, conn, `SELECT set_config('work\137mem', '1TB', false)`), "42501", refusedSleep)
+	expect(t, conn, "SHOW work_mem", "4MB")
+}
+
 func TestLogin(t *testing.T) {
 	sb, neighbour := newSandbox(t, ""), newSandbox(t, "")
 	at := "postgres://" + sb.Login.Name + ":" + sb.Login.Password + "@" + sb.Address

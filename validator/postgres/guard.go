@@ -103,8 +103,8 @@ func punctuate(outer []level, current level, t pgtext.Token, inBody bool) ([]lev
 
 // lexesWithEscapes reports whether a server with standard_conforming_strings off
 // would cut the text differently and still find nothing wrong with its tokens. The
-// setting is pinned, but a routine can turn it off unseen in mid-pipeline. Honest
-// text such as ESCAPE '\' passes, because its other reading never ends.
+// setting can change unseen in mid-pipeline, so a verdict must hold for both values.
+// Honest text such as ESCAPE '\' passes, because its other reading never ends.
 func lexesWithEscapes(sql []byte) bool {
 	standard, escaping := pgtext.Lexer{Text: sql}, pgtext.Lexer{Text: sql, Escapes: true}
 	for differs := false; ; {

@@ -191,7 +191,7 @@ func TestCheckCorpus(t *testing.T) {
 		"chinook/Chinook_PostgreSql.sql":            "drop_database create_database",
 		"northwind/northwind.sql":                   "",
 		"pgexercises/clubdata.sql":                  "create_database",
-		"sakila-schemas/postgres-sakila-schema.sql": "text_setting create_extension create_function create_trigger revoke grant",
+		"sakila-schemas/postgres-sakila-schema.sql": "create_extension create_function create_trigger revoke grant",
 	} {
 		text, err := os.ReadFile(filepath.Join(corpus, name))
 		if err != nil {

@@ -17,8 +17,6 @@ func settingRule(name, value string) string {
 	name = strings.ToLower(name)
 	rule, harmless := "memory_setting", false
 	switch name {
-	case "standard_conforming_strings":
-		rule, harmless = "text_setting", on.MatchString(value)
 	case "client_encoding":
 		rule, harmless = "text_setting", asciiSafeEncoding.MatchString(value)
 	case "role":
@@ -42,7 +40,6 @@ func settingRule(name, value string) string {
 }
 
 var (
-	on = regexp.MustCompile(`^(?i:on|true|yes|1)$`)
 	// In these encodings a byte below 0x80 is always that ASCII character, so they
 	// all lex alike. In SJIS, GBK and their kin a backslash can be half a character.
 	asciiSafeEncoding = regexp.MustCompile(`^'?(?i:utf[-_]?8|unicode|sql_ascii|latin-?\d+|iso[-_]?8859[-_]?\d+|win(dows)?-?(125\d|866|874)|koi8-?[ru]?)'?$`)

@@ -117,9 +117,16 @@ func (r *reading) function(name string) {
 	r.grows = r.grows || functionGrows(name)
 }
 
+// hasBackslash reports whether a string of the tree holds one. With
+// standard_conforming_strings off, such a string can spell any name.
+func hasBackslash(text string) bool { return strings.Contains(text, `\\`) }
+
 func (w *walker) definitionText(text string) {
 	if text == elided {
 		w.hit("sql_from_string", "a long string that may name a function")
+	}
+	if hasBackslash(text) {
+		w.hit("ambiguous_string", "a backslash in a string that may name a function")
 	}
 	w.function(text)
 }
@@ -142,7 +149,7 @@ func (w *walker) harmlessCall(name string, funcname node) bool {
 		w.rewrites++
 		return w.rewrites <= maxRewrites && first.next().next() != ""
 	case "set_config":
-		if setting, ok := first.constant(); ok && setting != elided {
+		if setting, ok := first.constant(); ok && setting != elided && !hasBackslash(setting) {
 			value, _ := first.next().constant()
 			w.setting(setting, value)
 			return true
