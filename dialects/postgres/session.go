@@ -77,7 +77,7 @@ func (e *instance) serve(ctx context.Context, client *proxy.Client) error {
 // offerCancel gives the client the backend's real process id, which clients compare
 // with pg_backend_pid() and notifications, and a secret of the gate's own.
 func offerCancel(session *proxy.Session, upstream *backend, version uint32) *pgproto3.BackendKeyData {
-	key := &pgproto3.BackendKeyData{ProcessID: upstream.key.ProcessID, SecretKey: make([]byte, shortSecret)}
+	key := &pgproto3.BackendKeyData{ProcessID: upstream.login.PID, SecretKey: make([]byte, shortSecret)}
 	if version >= protocol32 {
 		key.SecretKey = make([]byte, longSecret)
 	}

@@ -4,12 +4,9 @@ import (
 	"context"
 	"crypto/tls"
 	"errors"
-	"io"
-	"net"
 	"strings"
 
 	"github.com/jackc/pgx/v5/pgconn"
-	"github.com/jackc/pgx/v5/pgproto3"
 
 	"github.com/sqlgate/sqlgate/internal/sandbox"
 	"github.com/sqlgate/sqlgate/internal/wire"
@@ -19,9 +16,8 @@ import (
 // A backend is a sandbox's session on its server.
 type backend struct {
 	*wire.Conn
-	server  *server
-	account string
-	key     pgproto3.CancelRequest
+	server *server
+	login  *pgconn.HijackedConn
 }
 
 // connectAs logs in as a database's own account, the way the admin URL says to reach the server.
@@ -68,8 +64,9 @@ func (e *instance) dial(ctx context.Context, session *proxy.Session, parameters 
 	if err != nil {
 		return nil, nil, upstreamFailure(session, err)
 	}
-	key := pgproto3.CancelRequest{ProcessID: taken.PID, SecretKey: taken.SecretKey}
-	return &backend{buffered, s, db.Name, key}, taken.ParameterStatuses, nil
+	reported := taken.ParameterStatuses
+	taken.Frontend, taken.ParameterStatuses = nil, nil // an idle session should not keep their memory
+	return &backend{buffered, s, taken}, reported, nil
 }
 
 func upstreamFailure(session *proxy.Session, err error) *failure {
@@ -83,26 +80,16 @@ func upstreamFailure(session *proxy.Session, err error) *failure {
 	return denied(session.Unavailable(err))
 }
 
-// cancel returns once the server has signalled the backend, which it shows by closing the connection.
+// cancel returns once the server has signalled the backend. It uses TLS if the session does.
 func (b *backend) cancel(ctx context.Context) error {
-	address := b.Socket.RemoteAddr()
-	network, target := address.Network(), address.String()
-	if _, local := address.(*net.UnixAddr); local { // the peer's own name for a socket may be relative
-		network, target = pgconn.NetworkAddress(b.server.login.Host, b.server.login.Port)
-	}
-	conn, err := wire.Dial(ctx, network, target)
+	conn, err := pgconn.Construct(b.login)
 	if err != nil {
 		return err
 	}
-	defer conn.Close()
-	put(conn.Out, &b.key)
-	if _, err := conn.In.Peek(1); !errors.Is(err, io.EOF) {
-		return err
-	}
-	return nil
+	return conn.CancelRequest(ctx) // It dials anew, and takes only the address from the session's socket.
 }
 
 func (b *backend) terminate(ctx context.Context) error {
-	_, err := b.server.admin.Exec(ctx, "SELECT pg_terminate_backend(pid) FROM pg_stat_activity WHERE pid = $1 AND usename = $2", b.key.ProcessID, b.account)
+	_, err := b.server.admin.Exec(ctx, "SELECT pg_terminate_backend(pid) FROM pg_stat_activity WHERE pid = $1 AND usename = $2", b.login.PID, b.login.Config.User)
 	return err
 }

@@ -1,10 +1,14 @@
 package postgres_test
 
 import (
+	"bufio"
+	"bytes"
 	"context"
 	"fmt"
+	"io"
 	"log/slog"
 	"net"
+	"net/url"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -13,6 +17,7 @@ import (
 	"testing"
 
 	"github.com/jackc/pgx/v5/pgconn"
+	"github.com/jackc/pgx/v5/pgproto3"
 
 	"github.com/sqlgate/sqlgate/internal/engine"
 	"github.com/sqlgate/sqlgate/internal/harness"
@@ -64,6 +69,32 @@ func stockServer(t *testing.T, cert harness.Certificate) (string, *launch.Proces
 	return address, process
 }
 
+// onlyTLS puts a relay before a stock server, and returns the server's URL through
+// it. The server itself takes a cancel request in the clear whatever pg_hba.conf says.
+func onlyTLS(t *testing.T, address string) string {
+	server := must(url.Parse("postgres://" + address))(t).Host
+	relay := must(net.Listen("tcp", "127.0.0.1:0"))(t)
+	t.Cleanup(func() { _ = relay.Close() })
+	sslRequest := must(new(pgproto3.SSLRequest).Encode(nil))(t)
+	pass := func(from net.Conn) {
+		defer from.Close()
+		in := bufio.NewReader(from)
+		if first, _ := in.Peek(len(sslRequest)); !bytes.Equal(first, sslRequest) {
+			return
+		}
+		if to, err := net.Dial("tcp", server); err == nil {
+			go func() { _, _ = io.Copy(to, in); _ = to.Close() }()
+			_, _ = io.Copy(from, to)
+		}
+	}
+	go func() {
+		for from, err := relay.Accept(); err == nil; from, err = relay.Accept() {
+			go pass(from)
+		}
+	}()
+	return strings.Replace(address, server, relay.Addr().String(), 1)
+}
+
 func unsafeProblems(t *testing.T, g *harness.Gate) (unsafe []engine.Problem) {
 	served := g.Served["postgres"]
 	inspector, _ := served.Instance.(engine.Inspector)
@@ -85,6 +116,7 @@ func TestPrivateServerIsSafe(t *testing.T) {
 func TestOwnServer(t *testing.T) {
 	cert := harness.NewCertificate(t)
 	address, server := stockServer(t, cert)
+	address = onlyTLS(t, address)
 	root := connect(t, "postgres://root:secret"+address)
 	run(t, root, "CREATE ROLE plain LOGIN CREATEDB CREATEROLE PASSWORD 'secret'; GRANT CONNECT ON DATABASE postgres TO plain")
 	start := func(user string) *harness.Gate {
