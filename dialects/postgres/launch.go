@@ -6,6 +6,7 @@ import (
 	"net/url"
 	"os"
 	"path/filepath"
+	"strconv"
 	"strings"
 	"syscall"
 
@@ -31,6 +32,8 @@ func privateSettings(socketDir string) []string {
 		"unix_socket_directories=" + socketDir,
 		"unix_socket_permissions=0700",
 		"max_connections=2200",
+		// The gate admits more clients than that. When they fill the server, the admin must still get in.
+		"superuser_reserved_connections=" + strconv.Itoa(reservedConnections),
 		"temp_file_limit=" + tempFileLimit,
 		"max_prepared_transactions=0",
 		"max_wal_senders=0",

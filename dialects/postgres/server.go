@@ -22,6 +22,8 @@ const (
 	adminConnections = 12
 	concurrentClones = 4
 	concurrentDrops  = 2
+	// reservedConnections is the admin's pool, one more for each clone, and a few to spare.
+	reservedConnections = adminConnections + concurrentClones + 4
 
 	connectTimeout = 10 * time.Second
 

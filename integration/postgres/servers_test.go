@@ -35,14 +35,17 @@ func must[T any](value T, err error) func(testing.TB) T {
 	}
 }
 
+func initdbOf(server string) string {
+	return filepath.Join(filepath.Dir(server), strings.Replace(filepath.Base(server), "postgres", "initdb", 1))
+}
+
 // stockServer starts a server as an operator might have one: not hardened, on a
 // loopback port, and taking only TLS. It returns its URL less the login.
 func stockServer(t *testing.T, cert harness.Certificate) (string, *launch.Process) {
 	place := must(launch.NewPlace(harness.TempDir(t), "stock", slog.New(slog.DiscardHandler)))(t)
 	write := func(name string, data []byte) string { return must(place.WriteFile(name, data))(t) }
 	program, data := harness.Program(t, "postgres"), filepath.Join(place.Dir, "data")
-	initdb := filepath.Join(filepath.Dir(program), strings.Replace(filepath.Base(program), "postgres", "initdb", 1))
-	if err := place.Run(t.Context(), initdb, "-D", data, "-U", "root", "--pwfile", write("password", []byte("secret")), "-A", "scram-sha-256", "-E", "UTF8", "--no-sync"); err != nil {
+	if err := place.Run(t.Context(), initdbOf(program), "-D", data, "-U", "root", "--pwfile", write("password", []byte("secret")), "-A", "scram-sha-256", "-E", "UTF8", "--no-sync"); err != nil {
 		t.Fatal(err)
 	}
 	free := must(net.Listen("tcp", "127.0.0.1:0"))(t)
@@ -110,6 +113,31 @@ func TestPrivateServerIsSafe(t *testing.T) {
 	if problems := unsafeProblems(t, gate); len(problems) > 0 {
 		t.Errorf("%+v", problems)
 	}
+}
+
+// TestFullServer fills a private server that has all its settings but a lower max_connections.
+func TestFullServer(t *testing.T) {
+	dir, program := harness.TempDir(t), harness.Program(t, "postgres")
+	for name, line := range map[string]string{"postgres": program + `' "$@" -c max_connections=25`, "initdb": initdbOf(program) + `' "$@"`} {
+		if err := os.WriteFile(filepath.Join(dir, name), []byte("#!/bin/sh\nexec '"+line+"\n"), 0o755); err != nil {
+			t.Fatal(err)
+		}
+	}
+	t.Setenv("SQLGATE_POSTGRES_BIN", filepath.Join(dir, "postgres"))
+	g := harness.Start(t, harness.Options{Engines: engines, Config: baseConfig})
+	sb := g.Sandbox(t, sandbox.Request{})
+	var err error
+	for err == nil {
+		var conn *pgconn.PgConn
+		if conn, err = pgconn.Connect(t.Context(), sb.DSN); err == nil {
+			defer conn.Close(t.Context())
+		}
+	}
+	expectError(t, err, "53300", "The server is busy")
+	for range 12 {
+		connect(t, g.Admin("postgres").String())
+	}
+	g.Sandbox(t, sandbox.Request{})
 }
 
 // TestOwnServer has TLS on both legs, and an admin who is no superuser.
