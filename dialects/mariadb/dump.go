@@ -96,24 +96,31 @@ func setsServer(l mariatext.Lexer) bool {
 func (d *dump) localize(text string) string {
 	const theirs, ours = "utf8mb4_0900_ai_ci", "utf8mb4_unicode_520_ci"
 	var out strings.Builder
-	var before, option mariatext.Token
-	copied := 0
+	var before, earlier mariatext.Token
+	copied, inTableList, shadowed := 0, false, d.shadowed(text)
 	l := mariatext.NewLexer(text, d.mode)
-	for t := l.Next(); t.Kind != mariatext.End; before, t = t, l.Next() {
-		collates := before.Is("COLLATE") || before.IsSymbol('=') && option.Is("COLLATE")
-		option = before
+	for t := l.Next(); t.Kind != mariatext.End; earlier, before, t = before, t, l.Next() {
 		switch {
-		case !t.IsName() && !collates:
+		case t.IsAny("FROM", "UPDATE", "TABLES"):
+			inTableList = true
+		case t.IsAny("SELECT", "WHERE", "SET", "BY"):
+			inTableList = false
+		case !t.IsName() && !before.Is("COLLATE") && !earlier.Is("COLLATE"):
 		case strings.EqualFold(d.mode.Value(t), theirs):
 			d.source.Note("collation %s became %s", theirs, ours)
 			out.WriteString(text[copied:t.Offset] + ours)
 			copied = t.End()
-		case d.qualifies(before, t, l):
-			out.WriteString(text[copied:t.Offset])
-			l.Next()
-			name := l.Next() // which may be a keyword, now that no dot is before it
-			out.WriteString(mariatext.QuoteName(d.mode.Value(name)))
-			t, copied = name, name.End()
+		case d.databases[d.mode.Value(t)] && !before.IsSymbol('.'):
+			rest := l
+			if !rest.AcceptSymbol('.') {
+				continue
+			}
+			name := rest.Next()
+			if name.IsName() && (!shadowed[d.mode.Value(t)] || d.namesObject(before, name, rest.Peek(), inTableList)) {
+				// The name may be a keyword, now that no dot is before it.
+				out.WriteString(text[copied:t.Offset] + mariatext.QuoteName(d.mode.Value(name)))
+				l, t, copied = rest, name, name.End()
+			}
 		}
 	}
 	if copied == 0 {
@@ -122,21 +129,24 @@ func (d *dump) localize(text string) string {
 	return out.String() + text[copied:]
 }
 
-// qualifies reports whether t is the script's database before the name of something
-// in it. A table may be called like its database, and then only the place tells.
-func (d *dump) qualifies(before, t mariatext.Token, l mariatext.Lexer) bool {
-	name := d.mode.Value(t)
-	if !d.databases[name] || before.IsSymbol('.') || !l.AcceptSymbol('.') {
-		return false
+// shadowed returns the script's databases whose names a statement also has for a table or an alias.
+func (d *dump) shadowed(text string) map[string]bool {
+	names := map[string]bool{}
+	l := mariatext.NewLexer(text, d.mode)
+	for t := l.Next(); t.Kind != mariatext.End; t = l.Next() {
+		if t.IsName() && d.databases[d.mode.Value(t)] && !l.Peek().IsSymbol('.') {
+			names[d.mode.Value(t)] = true
+		}
 	}
-	member := l.Next()
-	if !member.IsName() {
-		return false
-	}
-	next := l.Next()
-	return !d.tables[name] || next.IsSymbol('.') || next.IsSymbol('(') ||
-		before.IsAny("TABLE", "VIEW", "TRIGGER", "EXISTS") ||
-		d.tables[d.mode.Value(member)] && before.IsAny("FROM", "JOIN", "INTO", "UPDATE", "ON", "TABLES", "REFERENCES")
+	return names
+}
+
+// namesObject tells, by its place, whether "x.name" is something in a database and not a table's column.
+func (d *dump) namesObject(before, name, after mariatext.Token, inTableList bool) bool {
+	return after.IsSymbol('.') || after.IsSymbol('(') ||
+		before.IsAny("TABLE", "VIEW", "TRIGGER", "SEQUENCE", "EXISTS", "INSERT", "REPLACE", "TRUNCATE", "CALL") ||
+		d.tables[d.mode.Value(name)] &&
+			(before.IsAny("FROM", "JOIN", "INTO", "UPDATE", "ON", "TABLES", "REFERENCES") || before.IsSymbol(',') && inTableList)
 }
 
 // A dataFile is a LOAD DATA or LOAD XML, cut around its file and its character set.

@@ -109,6 +109,13 @@ func TestCopiesHoldWhatADirectLoadWould(t *testing.T) {
 				"CREATE TABLE g (a INT AS (3)) WITH SYSTEM VERSIONING; INSERT INTO g VALUES ();\nexit\nDROP TABLE z;"},
 			statement: "SELECT * FROM m, c, g", want: "1,-2,3", noted: "current rows of g, without their history",
 		},
+		"named_like_the_database": {
+			files: files{"a.sql": "USE hr; CREATE TABLE staff (id INT, boss INT); CREATE TABLE hr.hr (staff INT); CREATE SEQUENCE hr.s;" +
+				"INSERT hr.hr VALUES (7); INSERT hr.staff VALUES (1, NULL), (2, 1);" +
+				"CREATE VIEW bosses AS SELECT hr.id FROM staff hr WHERE EXISTS (SELECT 1 FROM staff s WHERE s.boss = hr.id);" +
+				"CREATE VIEW v AS SELECT bosses.id, hr.staff FROM hr.hr, hr.bosses;"},
+			statement: "SELECT * FROM v", want: "1,7",
+		},
 		"csv_after_script": {
 			files:     files{"a.sql": "SET NAMES latin1; CREATE TABLE InvoiceLine (item TEXT, n INT);", "InvoiceLine.csv": "item,n\nÖl,2\n"},
 			statement: "SELECT * FROM InvoiceLine", want: "Öl,2",
