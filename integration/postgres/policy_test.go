@@ -140,6 +140,38 @@ func TestOldStringSyntax(t *testing.T) {
 	expect(t, conn, "SHOW work_mem", "4MB")
 }
 
+// TestNewerSyntax holds the hint against the server: 18 runs exactly the texts that get it.
+func TestNewerSyntax(t *testing.T) {
+	sb := newSandbox(t, "")
+	conn, around := connect(t, sb.DSN), connect(t, direct(gate, sb).String())
+	run(t, conn, "CREATE TABLE t (a int CONSTRAINT n NOT NULL, r int4range, s int4range)")
+	is18 := strings.HasPrefix(conn.PgConn().ParameterStatus("server_version"), "18.")
+	for _, c := range []struct{ sql, what string }{
+		{"CREATE TABLE a (é int, b int GENERATED ALWAYS AS (abs(é)) VIRTUAL)", "without STORED"},
+		{"CREATE TABLE b (a int, b int GENERATED ALWAYS AS (a + 1), c int)", "without STORED"},
+		{"SELECT 1; ALTER TABLE t ADD b int GENERATED ALWAYS AS (a + 1);", "without STORED"},
+		{"ALTER TABLE t ADD PRIMARY KEY (r, s WITHOUT OVERLAPS)", "WITHOUT OVERLAPS"},
+		{"ALTER TABLE t ADD FOREIGN KEY (r, PERIOD s) REFERENCES t (r, PERIOD s)", "PERIOD"},
+		{"ALTER TABLE t ADD CHECK (a > 0) NOT ENFORCED", "ENFORCED"},
+		{"UPDATE t SET a = 1 RETURNING WITH (OLD AS o) o.a", "RETURNING WITH"},
+		{"CREATE TABLE c (a int, CONSTRAINT m NOT NULL a)", "table constraint"},
+		{"CREATE TABLE d (a int NOT NULL NO INHERIT)", "INHERIT"},
+		{"ALTER TABLE t ALTER CONSTRAINT n INHERIT", "INHERIT"},
+		{"ANALYZE ONLY t", "ONLY"},
+		{"CREATE TABLE e (a int, b int GENERATED ALWAYS AS (a + 1) STORED, c numeric(2)))", ""},
+		{"CREATE TABLE f (a int, b int GENERATED ALWAYS AS (abs(a) +))", ""},
+		{"SELECT 1 FROM t u enforced", ""},
+	} {
+		got, ok := errors.AsType[*pgconn.PgError](try(t, conn, c.sql))
+		if !ok || got.Code != "42601" || !strings.Contains(got.Hint, c.what) || strings.Contains(got.Hint, "new in PostgreSQL 18") != (c.what != "") {
+			t.Errorf("%s: got %#v", c.sql, got)
+		}
+		if err := try(t, around, c.sql); (err == nil) != (is18 && c.what != "") {
+			t.Errorf("%s, directly: %v", c.sql, err)
+		}
+	}
+}
+
 func TestLogin(t *testing.T) {
 	sb, neighbour := newSandbox(t, ""), newSandbox(t, "")
 	at := "postgres://" + sb.Login.Name + ":" + sb.Login.Password + "@" + sb.Address

@@ -20,7 +20,8 @@ import (
 type ReadError struct {
 	// Code is the SQLSTATE: the server's own for a syntax error, and of class 54 for a limit.
 	Code string
-	// Message and Hint are, for a syntax error, in the server's own words. Most have no hint.
+	// Message and Hint are, for a syntax error, in the server's own words. Most have no
+	// hint. Syntax that is new in PostgreSQL 18 gets one that says so.
 	Message, Hint string
 	// Position counts characters from 1. It is 0 if the error has no place.
 	Position int
@@ -28,7 +29,12 @@ type ReadError struct {
 	Limit string
 }
 
-func (e *ReadError) Error() string { return e.Message }
+func (e *ReadError) Error() string {
+	if e.Hint == "" {
+		return e.Message
+	}
+	return e.Message + ". " + e.Hint
+}
 
 // Texts up to shortText bytes are parsed as they are, any number at once. Longer
 // ones take turns, which bounds the parser's memory. Those over longText have a
@@ -102,6 +108,9 @@ func (j *Judge) read(sql []byte) (r reading, err error) {
 		turn.Lock()
 		defer turn.Unlock()
 		err = r.parseInParts(asUTF8(sql))
+	}
+	if failure, ok := errors.AsType[*ReadError](err); ok && failure.Hint == "" && failure.Position > 0 && len(sql) <= longText {
+		failure.Hint = newerSyntaxHint(asUTF8(sql), failure.Position)
 	}
 	if err != nil {
 		return reading{}, err
