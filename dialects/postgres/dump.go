@@ -60,7 +60,7 @@ func leftOut(words, text string) string {
 }
 
 // withoutOwner makes CREATE SCHEMA fit a database that has one account, and a public schema already.
-func (l loader) withoutOwner(words, text string) string {
+func (l *loader) withoutOwner(words, text string) string {
 	if !strings.HasPrefix(words, "create schema ") {
 		return text
 	}

@@ -20,6 +20,7 @@ import (
 type loader struct {
 	conn   *pgconn.PgConn
 	source *dataset.Source
+	keys   []droppedKey
 }
 
 func (e *instance) Load(ctx context.Context, db sandbox.Database, source *dataset.Source) ([]sandbox.Count, error) {
@@ -41,7 +42,7 @@ func (e *instance) Load(ctx context.Context, db sandbox.Database, source *datase
 	if err != nil {
 		return nil, err
 	}
-	counts, err := loader{conn, source}.all(ctx)
+	counts, err := (&loader{conn: conn, source: source}).all(ctx)
 	_ = conn.Close(ctx) // Whatever is left of the session is ended below, or by Drop.
 	if err != nil {
 		return nil, err
@@ -53,9 +54,9 @@ func (e *instance) Load(ctx context.Context, db sandbox.Database, source *datase
 	return counts, s.disconnect(ctx, db.Name)
 }
 
-func (l loader) exec(ctx context.Context, sql string) error { return l.conn.Exec(ctx, sql).Close() }
+func (l *loader) exec(ctx context.Context, sql string) error { return l.conn.Exec(ctx, sql).Close() }
 
-func (l loader) all(ctx context.Context) ([]sandbox.Count, error) {
+func (l *loader) all(ctx context.Context) ([]sandbox.Count, error) {
 	for _, f := range l.source.Files() {
 		if err := l.file(ctx, f); err != nil {
 			return nil, f.At(0, err)
@@ -65,10 +66,13 @@ func (l loader) all(ctx context.Context) ([]sandbox.Count, error) {
 			return nil, err
 		}
 	}
+	if err := l.restoreKeys(ctx); err != nil {
+		return nil, err
+	}
 	return l.count(ctx)
 }
 
-func (l loader) file(ctx context.Context, f dataset.File) error {
+func (l *loader) file(ctx context.Context, f dataset.File) error {
 	switch f.Format {
 	case dataset.SQL:
 		script, err := l.source.Script(f)
@@ -87,7 +91,7 @@ func (l loader) file(ctx context.Context, f dataset.File) error {
 }
 
 // script runs a script and closes it.
-func (l loader) script(ctx context.Context, from *dataset.Script) error {
+func (l *loader) script(ctx context.Context, from *dataset.Script) error {
 	defer from.Close()
 	statements := pgtext.NewScript(from)
 	for {
@@ -102,7 +106,7 @@ func (l loader) script(ctx context.Context, from *dataset.Script) error {
 		if st.Command != "" {
 			err = l.command(ctx, from, st)
 		} else {
-			err = l.statement(ctx, st)
+			err = l.statement(ctx, from, st)
 		}
 		if err != nil {
 			return from.At(st.Line+linesIn(st, err), explain(err))
@@ -110,7 +114,7 @@ func (l loader) script(ctx context.Context, from *dataset.Script) error {
 	}
 }
 
-func (l loader) statement(ctx context.Context, st pgtext.Statement) error {
+func (l *loader) statement(ctx context.Context, from *dataset.Script, st pgtext.Statement) error {
 	if strings.Contains(st.Text, "\x00") {
 		return errors.New("the statement holds a NUL byte, which PostgreSQL cannot read")
 	}
@@ -123,6 +127,10 @@ func (l loader) statement(ctx context.Context, st pgtext.Statement) error {
 		l.source.Dropped(what)
 		return nil
 	}
+	if table, action := allTriggers(words, st.Text); table != "" {
+		line := st.Line
+		return l.switchTriggers(ctx, table, action, func(err error) error { return from.At(line, err) })
+	}
 	err := l.exec(ctx, l.withoutOwner(words, st.Text))
 	// Dumps from other releases set what this one has not got, or lets only a superuser set.
 	if state := sqlState(err); strings.HasPrefix(words, "set ") && l.conn.TxStatus() == 'I' && (state == undefinedObject || state == insufficientPrivilege) {
@@ -133,7 +141,7 @@ func (l loader) statement(ctx context.Context, st pgtext.Statement) error {
 }
 
 // command runs one of psql's meta-commands.
-func (l loader) command(ctx context.Context, from *dataset.Script, st pgtext.Statement) error {
+func (l *loader) command(ctx context.Context, from *dataset.Script, st pgtext.Statement) error {
 	switch st.Command {
 	case "c", "connect":
 		l.source.Dropped(`\connect command`)
@@ -158,7 +166,7 @@ func (l loader) command(ctx context.Context, from *dataset.Script, st pgtext.Sta
 
 var copyFromFile = regexp.MustCompile(`(?is)^([^(].*?\sfrom)\s+(?:'([^']*)'|([^\s;]+))(.*)$`)
 
-func (l loader) copyCommand(ctx context.Context, from *dataset.Script, st pgtext.Statement) error {
+func (l *loader) copyCommand(ctx context.Context, from *dataset.Script, st pgtext.Statement) error {
 	m := copyFromFile.FindStringSubmatch(st.Text)
 	if m == nil || strings.EqualFold(m[3], "program") {
 		return errors.New(`in a dataset, \copy can only read from a file or from stdin`)
@@ -224,7 +232,7 @@ func explain(err error) error {
 }
 
 // count also gathers statistics, which every clone then starts with.
-func (l loader) count(ctx context.Context) (counts []sandbox.Count, err error) {
+func (l *loader) count(ctx context.Context) (counts []sandbox.Count, err error) {
 	tables := l.conn.ExecParams(ctx, `SELECT concat(nullif(nspname, 'public') || '.', relname) COLLATE "C", c.oid::regclass
 		FROM pg_class c JOIN pg_namespace n ON n.oid = relnamespace
 		WHERE relkind IN ('r', 'p') AND NOT relispartition AND relpersistence <> 't' AND pg_get_userbyid(relowner) = current_user ORDER BY 1`,

@@ -14,7 +14,7 @@ import (
 )
 
 // tables loads a CSV or JSON file.
-func (l loader) tables(ctx context.Context, f dataset.File) error {
+func (l *loader) tables(ctx context.Context, f dataset.File) error {
 	tables, err := l.source.Tables(f)
 	if err != nil {
 		return err
@@ -28,7 +28,7 @@ func (l loader) tables(ctx context.Context, f dataset.File) error {
 }
 
 // table fills the table of that name, making it unless an earlier script has.
-func (l loader) table(ctx context.Context, table *dataset.Table) error {
+func (l *loader) table(ctx context.Context, table *dataset.Table) error {
 	var columns, definitions []string
 	for _, c := range table.Columns {
 		columns = append(columns, quoteName(c.Name))

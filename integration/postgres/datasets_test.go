@@ -99,6 +99,26 @@ func testDump(t *testing.T, g *harness.Gate) {
 
 func TestDump(t *testing.T) { testDump(t, gate) }
 
+// TestDisabledTriggers loads tables that refer to each other, as Sakila's data files do.
+func TestDisabledTriggers(t *testing.T) {
+	const script = `CREATE SCHEMA s; SET search_path = s;
+CREATE TABLE store (id int PRIMARY KEY, manager int);
+CREATE TABLE "Staff" (id int PRIMARY KEY, store int REFERENCES store ON DELETE CASCADE);
+ALTER TABLE store ADD FOREIGN KEY (manager) REFERENCES "Staff";
+CREATE FUNCTION shift() RETURNS trigger LANGUAGE plpgsql AS 'BEGIN NEW.id = NEW.id + 10; RETURN NEW; END';
+CREATE TRIGGER shift BEFORE INSERT ON store FOR EACH ROW EXECUTE FUNCTION shift();
+ALTER TABLE store DISABLE TRIGGER ALL; INSERT INTO store VALUES (1, 2); ALTER TABLE store ENABLE TRIGGER ALL;
+ALTER TABLE ONLY s."Staff" DISABLE TRIGGER ALL; INSERT INTO "Staff" VALUES (2, 1); ALTER TABLE ONLY s."Staff" ENABLE TRIGGER ALL;`
+	d := mustLoad(t, gate, harness.File(t, "data.sql", script))
+	conn := connect(t, gate.Sandbox(t, sandbox.Request{Dataset: d.Name}).DSN)
+	expect(t, conn, "INSERT INTO s.store VALUES (1, 2); SELECT array_agg(id ORDER BY id) FROM s.store", "{1,11}")
+	expect(t, conn, "SELECT string_agg(pg_get_constraintdef(oid), '; ' ORDER BY conname) FROM pg_constraint WHERE contype = 'f'",
+		`FOREIGN KEY (store) REFERENCES s.store(id) ON DELETE CASCADE; FOREIGN KEY (manager) REFERENCES s."Staff"(id)`)
+
+	_, err := load(t, gate, harness.File(t, "data.sql", strings.Replace(script, "(2, 1)", "(2, 7)", 1)))
+	harness.Contains(t, fmt.Sprint(err), "data.sql:8: ", "Key (store)=(7) is not present")
+}
+
 // TestSwap resets from a spare, as the warm pool does.
 func TestSwap(t *testing.T) {
 	sb, spare := newSandbox(t, "extended"), newSandbox(t, "")
