@@ -155,6 +155,10 @@ func (r *requests) admit(kind byte, text []byte) (traits, *failure) {
 	if err != nil {
 		return traits{}, r.unreadable(err)
 	}
+	// Flyway ends with this. The validator does not know whose session it is.
+	if verdict.Refusal != nil && string(text) == "SET ROLE '"+r.session.Sandbox.Database.Name+"'" {
+		verdict = validator.Verdict{}
+	}
 	var denial *proxy.Denial
 	if kind == msgParse && verdict.Refusal == nil { // the rate and the storage limit wait for its Execute
 		denial = r.session.Enforce(verdict, text)

@@ -50,6 +50,8 @@ func TestValidatorAlone(t *testing.T) {
 			}
 		}
 	}
+	run(t, conn, "SET ROLE '"+sb.Database.Name+"'")
+	expectError(t, try(t, conn, "SET ROLE '"+sb.Database.Name+"'; SET ROLE sqlgate"), "42501", refusedGrant)
 	expect(t, conn, "SELECT 'still usable'", "still usable")
 	if !slices.ContainsFunc(gate.AuditLog(t), func(e audit.Entry) bool {
 		return e.Sandbox == sb.ID && e.Rule == "postgres.pg_sleep" && e.Event == audit.Refused

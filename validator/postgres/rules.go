@@ -73,7 +73,7 @@ func Table() validator.Table {
 		row("implicit_cast", validator.SystemCmd, taught, "CREATE CAST ... AS IMPLICIT", "Leave out AS IMPLICIT, and write the cast where you need it."),
 		row("native_code", validator.Extension, fixed, "LOAD, CREATE LANGUAGE, ACCESS METHOD or TRANSFORM, routines in languages other than SQL and PL/pgSQL", "Only SQL and PL/pgSQL run here."),
 		row("catalog_write", validator.Privilege, fixed, "writing to, locking or altering a system catalog", "Change your tables with CREATE, ALTER and DROP, and your settings with SET."),
-		row("set_role", validator.Auth, fixed, "SET ROLE, SET SESSION AUTHORIZATION", hintAccount),
+		row("set_role", validator.Auth, fixed, "SET ROLE, SET SESSION AUTHORIZATION, except where Flyway returns to your own role", hintAccount),
 		row("alter_database", validator.Destructive, fixed, "ALTER DATABASE", hintDatabase),
 		row("server_control", validator.ServerConfig, fixed, "CHECKPOINT, event triggers, and functions for backups, the WAL, logs and statistics", hintServer),
 		row("server_setting", validator.ServerConfig, fixed, "setting the server's paths, logging or safety switches; set_config() of a computed name", "Name one of your session's settings in plain quotes."),

@@ -19,7 +19,19 @@ var shapes = compileShapes(
 	// pg_dump: a safety setting, on servers that have it.
 	`^select «set_config» \( name , '\S*' , false \) from «pg_settings» where name = 'restrict_nonsystem_relation_kind' $`,
 	// Drivers: one fact about the protocol or the dialect.
-	`from «(?:pg_catalog \. )?pg_settings» where name = '(?:max_index_keys|max_identifier_length|default_transaction_isolation|server_version|server_version_num|search_path|timezone|bytea_output)' (?:$|\))`,
+	`from «(?:pg_catalog \. )?(?:pg_settings|pg_show_all_settings \( \))» where name = '(?:max_index_keys|max_identifier_length|default_transaction_isolation|`+
+		`server_version|server_version_num|search_path|timezone|bytea_output|standard_conforming_strings)' (?:$|\)|;)`,
+	// Prisma: the server's version, before any migration.
+	`^select exists \( select 0 from pg_namespace where nspname = \$0 \) , version \( \) , «current_setting» \( 'server_version_num' \) :: integer as numeric_version $`,
+	// pgAdmin: what its own account may do, and whether the server is a standby.
+	`^select roles \. oid as id , roles \. rolname as name , roles \. rolsuper as is_superuser , `+
+		`(?:case when roles \. rolsuper then true else roles \. \w+ end as \w+ , )+case when '\w+' = any \( array \( with recursive cte as \( `+
+		`select pg_roles \. oid , pg_roles \. rolname from «(?:pg_catalog \. )?pg_roles» where pg_roles \. oid = roles \. oid union all `+
+		`select m \. roleid , pgr \. rolname from cte cte_1 join «(?:pg_catalog \. )?pg_auth_members» m on m \. member = cte_1 \. oid `+
+		`join «(?:pg_catalog \. )?pg_roles» pgr on pgr \. oid = m \. roleid \) select rolname from cte \) \) then true else false end as \w+ `+
+		`from «pg_catalog \. pg_roles» as roles where rolname = current_user $`,
+	`^select case when usesuper then pg_catalog \. pg_is_in_recovery \( \) else false end as inrecovery , case when usesuper and pg_catalog \. pg_is_in_recovery \( \) `+
+		`then (?:pg_catalog \. )?pg_is_wal_replay_paused \( \) else false end as isreplaypaused from «pg_catalog \. pg_user» where usename = current_user $`,
 	// psql: completing the name of a setting, or of its value.
 	`^select pg_catalog \. lower \( name \) from «pg_catalog \. pg_settings» where (?:context (?:in \( '\w+' , '\w+' \)|!= '\w+') and )?pg_catalog \. lower \( name \) like pg_catalog \. lower \( '\S*' \) limit 0 $`,
 	`^select vartype from «pg_catalog \. pg_settings» where pg_catalog \. lower \( name \) = pg_catalog \. lower \( '\w+' \) $`,
