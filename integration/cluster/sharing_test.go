@@ -31,6 +31,9 @@ func (c *cluster) anyGate(t *testing.T) {
 		site.Must(t, c.a.Reset(sb))
 		c.b.Holds(t, sb, []int{1})
 	}
+	if err := c.a.Call(http.MethodGet, "/v1/sandboxes?learner=%ff", nil, nil); site.Status(err) != http.StatusUnprocessableEntity {
+		t.Errorf("a filter that is not UTF-8 gave the error %v", err)
+	}
 }
 
 func (c *cluster) placement(t *testing.T) {
@@ -58,6 +61,12 @@ func (c *cluster) placement(t *testing.T) {
 	site.Must(t, c.b.Reset(settled))
 	c.b.Holds(t, settled, []int{1})
 	c.registry.Settle(t)
+	// The gate counts an upstream's databases only now and then, and its metrics come from the same count.
+	harness.Eventually(t, "the gate has counted the databases", func() bool {
+		return !slices.ContainsFunc([]string{"sandbox", "template", "work", "trash"}, func(role string) bool {
+			return c.a.Metric(t, "sqlgate_databases", `engine="postgres"`, `role="`+role+`"`) != float64(c.registry.Count(t, "engine = 'postgres' AND role = $1", role))
+		})
+	})
 
 	drain("")
 	if placed := enrol("balanced", 2); placed[first] != 2 {

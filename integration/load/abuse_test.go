@@ -3,16 +3,23 @@
 package load
 
 import (
+	"bytes"
 	"context"
 	"encoding/binary"
 	"fmt"
 	"io"
 	"math/rand/v2"
 	"net"
+	"slices"
 	"strings"
+	"sync"
 	"testing"
+	"time"
 
 	"github.com/jackc/pgx/v5/pgconn"
+	"go.mongodb.org/mongo-driver/v2/bson"
+	"go.mongodb.org/mongo-driver/v2/mongo"
+	"go.mongodb.org/mongo-driver/v2/mongo/options"
 
 	"github.com/sqlgate/sqlgate/internal/api"
 	"github.com/sqlgate/sqlgate/internal/harness"
@@ -92,6 +99,57 @@ func leaveUnread(t *testing.T, p site.Platform, sb api.Sandbox) {
 		site.Must(t, err)
 		harness.Contains(t, string(start), fmt.Sprint("$", size))
 	case "mongodb":
-		// The server sends nothing past one batch of 16 MB until the client asks.
+		leaveBatchesUnread(t, sb, pieces, size)
+	}
+}
+
+// A recorder is a MongoDB driver's dialer. It keeps the latest find, and the socket that it went to.
+type recorder struct {
+	mu     sync.Mutex
+	find   []byte
+	socket net.Conn
+}
+
+func (r *recorder) DialContext(ctx context.Context, network, address string) (net.Conn, error) {
+	socket, err := new(net.Dialer).DialContext(ctx, network, address)
+	return recorded{socket, r}, err
+}
+
+type recorded struct {
+	net.Conn
+	*recorder
+}
+
+func (c recorded) Write(message []byte) (int, error) {
+	if bytes.Contains(message, []byte("find\x00")) {
+		c.mu.Lock()
+		c.find, c.socket = bytes.Clone(message), c.Conn
+		c.mu.Unlock()
+	}
+	return c.Conn.Write(message)
+}
+
+// A reply holds at most 16 MB and a driver asks for one at a time, so this repeats the driver's request behind its back.
+func leaveBatchesUnread(t *testing.T, sb api.Sandbox, pieces, size int) {
+	const batch = 15
+	r := new(recorder)
+	client, err := mongo.Connect(options.Client().ApplyURI(sb.DSN).SetDialer(r))
+	site.Must(t, err)
+	t.Cleanup(func() { _ = client.Disconnect(t.Context()) }) // The context has ended, so this only closes the sockets.
+	collection := client.Database(sb.Database).Collection("pieces")
+	_, err = collection.InsertMany(t.Context(), slices.Repeat([]bson.M{{"text": strings.Repeat("x", size)}}, batch))
+	site.Must(t, err)
+	_, err = collection.Find(t.Context(), bson.M{})
+	site.Must(t, err)
+
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	site.Must(t, r.socket.SetDeadline(time.Time{}))
+	_, err = r.socket.Write(bytes.Repeat(r.find, pieces/batch+1))
+	site.Must(t, err)
+	var length int32
+	site.Must(t, binary.Read(r.socket, binary.LittleEndian, &length))
+	if int(length) < batch*size {
+		t.Fatalf("the first reply has only %d bytes", length)
 	}
 }

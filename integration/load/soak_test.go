@@ -9,7 +9,6 @@ import (
 	"os"
 	"runtime"
 	"slices"
-	"strings"
 	"testing"
 	"time"
 
@@ -53,11 +52,7 @@ func TestSoak(t *testing.T) {
 		spareHeap                         = 1 * megabyte
 	)
 	servers := site.StartServers(t, site.WireEngines()...)
-	config := "pool_size: 1\nupstream:\n"
-	for _, s := range servers {
-		config += fmt.Sprintf("  - %q\n", strings.TrimPrefix(s.Flag(), "--upstream="))
-	}
-	g := harness.Start(t, harness.Options{Engines: all.Engines(), Config: config})
+	g := harness.Start(t, harness.Options{Engines: all.Engines(), Config: "pool_size: 1\n" + site.Upstreams(servers...)})
 	p, registry := site.Platform{API: g.API}, site.FileRegistry(t, g.Config().DataDir)
 	for _, engine := range site.Engines() {
 		site.Must(t, p.Publish(engine, 0))

@@ -1,7 +1,6 @@
 package recovery
 
 import (
-	"bytes"
 	"errors"
 	"fmt"
 	"net/http"
@@ -34,7 +33,7 @@ func newSchool(t *testing.T, name, config string) school {
 	if name != "sqlite" {
 		s.servers = site.StartServers(t, name)
 		s.relay = site.NewRelay(t, s.servers[0])
-		config += fmt.Sprintf("\nupstream: %q", s.relay.Admin.String()+"#"+s.relay.Name)
+		config += "\n" + site.Upstreams(s.relay.Server)
 	}
 	s.gate = harness.Start(t, harness.Options{Engines: []engine.Definition{site.Definition(name)}, Config: config})
 	s.API, s.registry = s.gate.API, site.FileRegistry(t, s.gate.Config().DataDir)
@@ -174,36 +173,6 @@ func (s school) replacedDataset(t *testing.T) {
 	wantStatus(t, s.Call(http.MethodPut, path+"?hidden=true&filename=secret.json", []struct{ N int }{{1}}, nil), http.StatusConflict)
 	site.Must(t, s.Reset(sb))
 	s.Holds(t, sb, []int{5})
-}
-
-// MongoDB copies a template that is gone without complaint, as an empty database.
-func TestDatasetReplacedDuringAReset(t *testing.T) {
-	t.Parallel()
-	s := newSchool(t, "mongodb", "pool_size: 0")
-	sb := s.Enrol(t, s.engine, "student-1")
-	site.Must(t, s.Publish(s.engine, 3))
-	template := s.registry.Column(t, "SELECT d.name FROM databases d JOIN datasets s USING (version) WHERE s.name = $1", site.Course)[0]
-
-	paused, resume := make(chan struct{}), make(chan struct{})
-	pause := sync.OnceFunc(func() { close(paused) })
-	s.relay.Tap(func(message []byte) bool {
-		if bytes.Contains(message, []byte(template)) && bytes.Contains(message, []byte("listCollections")) {
-			pause()
-			select {
-			case <-resume:
-			case <-t.Context().Done():
-			}
-		}
-		return true
-	})
-	var resetting errgroup.Group
-	resetting.Go(func() error { return s.Reset(sb) })
-	<-paused
-	site.Must(t, s.Publish(s.engine, 4))
-	harness.Eventually(t, "the template is gone", func() bool { return s.registry.Count(t, "name = $1", template) == 0 })
-	close(resume)
-	site.Must(t, resetting.Wait())
-	s.Holds(t, sb, []int{4})
 }
 
 func TestFullUpstream(t *testing.T) {

@@ -55,7 +55,7 @@ func (m *Manager) AddDataset(ctx context.Context, d Dataset, archive io.Reader, 
 	if err := m.checkHiding(ctx, d); err != nil {
 		return d, err
 	}
-	files, err := m.unpack(archive, d)
+	files, err := m.unpack(archive, d, m.Config().MaxUpload)
 	if err != nil {
 		return d, err
 	}

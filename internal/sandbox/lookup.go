@@ -6,6 +6,7 @@ import (
 	"errors"
 	"strings"
 	"time"
+	"unicode/utf8"
 
 	"github.com/google/uuid"
 
@@ -67,6 +68,12 @@ func (m *Manager) Get(ctx context.Context, id string) (Sandbox, error) {
 
 // List returns a page of sandboxes, oldest first.
 func (m *Manager) List(ctx context.Context, filter registry.Filter) ([]Sandbox, error) {
+	// PostgreSQL would fail on it, where a file finds nothing.
+	for _, text := range []string{filter.Learner, filter.Engine, filter.Dataset, filter.After} {
+		if !utf8.ValidString(text) {
+			return nil, errorf(ErrInvalid, "%.40q is not UTF-8 text", text)
+		}
+	}
 	records, err := m.Registry.Sandboxes(ctx, filter)
 	sandboxes := make([]Sandbox, len(records))
 	for i, record := range records {

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"io"
+	"math"
 	"os"
 	"path/filepath"
 	"strings"
@@ -31,7 +32,7 @@ func (u unpacked) save(ctx context.Context, r *registry.Registry, version string
 	return r.SaveArchive(ctx, version, archive)
 }
 
-func (m *Manager) unpack(archive io.Reader, d Dataset) (unpacked, error) {
+func (m *Manager) unpack(archive io.Reader, d Dataset, maxBytes int64) (unpacked, error) {
 	dir, err := os.MkdirTemp(m.TempDir, "dataset")
 	if err != nil {
 		return "", err
@@ -40,7 +41,7 @@ func (m *Manager) unpack(archive io.Reader, d Dataset) (unpacked, error) {
 	kept, err := os.Create(u.archive())
 	if err = errors.Join(err, os.Mkdir(u.files(), 0o700)); err == nil {
 		defer kept.Close()
-		if err = dataset.Unpack(io.TeeReader(archive, kept), u.files(), m.Config().MaxUpload); err != nil {
+		if err = dataset.Unpack(io.TeeReader(archive, kept), u.files(), maxBytes); err != nil && !errors.Is(err, registry.ErrUnavailable) {
 			if errors.Is(err, dataset.ErrRefusedPath) {
 				m.auditDataset("dataset.path_refused", d, err.Error())
 			}
@@ -116,7 +117,8 @@ func (m *Manager) reload(ctx context.Context, f *fleet, upstream string, d Datas
 	r, w := io.Pipe()
 	defer r.Close()
 	go func() { w.CloseWithError(m.Registry.CopyArchive(ctx, d.version, w)) }()
-	files, err := m.unpack(r, d)
+	// The files were accepted once, whatever max_upload says now.
+	files, err := m.unpack(r, d, math.MaxInt64)
 	if err != nil {
 		return err
 	}

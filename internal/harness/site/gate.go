@@ -2,6 +2,7 @@ package site
 
 import (
 	"os"
+	"strconv"
 	"strings"
 	"syscall"
 	"testing"
@@ -55,6 +56,15 @@ func (g *Gate) Reload(t testing.TB, config string) {
 	Must(t, os.WriteFile(g.ConfigFile, []byte(config), 0o600))
 	g.Process.Signal(syscall.SIGHUP)
 	harness.Eventually(t, "the gate has read its configuration", func() bool { return said() > before })
+}
+
+// Upstreams returns the lines of a config file that give a gate the servers.
+func Upstreams(servers ...*Server) string {
+	lines := "upstream:\n"
+	for _, s := range servers {
+		lines += "  - " + strconv.Quote(s.url()) + "\n"
+	}
+	return lines
 }
 
 // Flags returns the flags that give a gate the servers.

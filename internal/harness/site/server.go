@@ -88,7 +88,9 @@ func StartServers(t testing.TB, engines ...string) []*Server {
 }
 
 // Flag returns the flag that gives a gate the server.
-func (s *Server) Flag() string { return "--upstream=" + s.Admin.String() + "#" + s.Name }
+func (s *Server) Flag() string { return "--upstream=" + s.url() }
+
+func (s *Server) url() string { return s.Admin.String() + "#" + s.Name }
 
 // PID returns the id of the server's first process.
 func (s *Server) PID() int { return s.process.PID() }
