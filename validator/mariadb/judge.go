@@ -180,7 +180,7 @@ func (j *judge) keyword(t mariatext.Token) {
 		j.hit("mariadb.into_dumpfile", "INTO DUMPFILE")
 	case t.Is("DIRECTORY") && j.before.IsAny("DATA", "INDEX") && j.option().Kind == mariatext.String:
 		j.hit("mariadb.data_directory", j.before.Text+" DIRECTORY")
-	case t.Is("ENGINE") && (j.inBody || j.verb.IsAny("CREATE", "ALTER")):
+	case t.Is("ENGINE") && (j.inBody || j.verb.IsAny("CREATE", "ALTER")) && !j.before.IsAny("WHERE", "AND", "OR"):
 		j.storageEngine(j.option(), j.temporary)
 	case t.Is("FOR") && j.wrapped && j.assigning && j.depth == j.setDepth &&
 		(!j.before.Is("VALUE") || !j.earlier.IsAny("NEXT", "PREVIOUS")):

@@ -17,7 +17,7 @@ func (j *judge) begin(t mariatext.Token) {
 		j.Grows = true
 		j.writing, j.writeDepth = !l.Peek().IsSymbol('(') && !j.before.Is("OR"), j.depth
 	case "then", "else", "do", "each":
-		j.writing = false
+		j.writing = j.writing && j.depth > j.writeDepth // a CASE in a subquery ends nothing
 	case "call":
 		j.Grows = true
 	case "set":
