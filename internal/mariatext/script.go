@@ -46,8 +46,7 @@ func NewScript(r io.Reader, limit int) *Script {
 // error it returns what it has of the statement, and the script is at its end.
 func (s *Script) Next() (Statement, error) {
 	for s.err == nil {
-		s.skipBlank()
-		st := Statement{Line: s.line}
+		st := Statement{Line: s.skipBlank()}
 		if st.Command = s.command(); st.Command == "" {
 			s.statement()
 		} else {
@@ -121,14 +120,20 @@ func (s *Script) take() byte {
 // drop reads n bytes that have been peeked at, and keeps them out of the statement.
 func (s *Script) drop(n int) { _, _ = s.in.Discard(n) }
 
-func (s *Script) skipBlank() {
-	for s.text = s.text[:0]; s.err == nil; s.text = s.text[:0] {
+// skipBlank returns the line of what comes next. A comment that is never closed is kept as that.
+func (s *Script) skipBlank() (line int) {
+	for {
+		s.text, line = s.text[:0], s.line
 		if next := s.peek(1); len(next) == 1 && isSpace(next[0]) {
 			s.take()
 		} else if s.sees("--") { // between statements, the client needs no space after the dashes
 			s.restOfLine()
-		} else if !s.comment() {
-			return
+		} else if !s.comment() || errors.Is(s.err, ErrUnclosed) {
+			return line
+		}
+		if s.err != nil {
+			s.text = s.text[:0]
+			return line
 		}
 	}
 }
@@ -212,7 +217,7 @@ func (s *Script) command() string {
 	case "use":
 		// With a delimiter on its line, USE is a statement like any other.
 		line, _, _ := bytes.Cut(s.peek(4*MaxName), []byte("\n"))
-		if bytes.Contains(line, []byte(s.delimiter)) || len(bytes.Fields(line)) != 2 {
+		if bytes.Contains(line, []byte(s.delimiter)) || len(bytes.Fields(line)) < 2 {
 			return ""
 		}
 	case "delimiter", "source", "system", "tee", "notee", "pager", "nopager", "warnings", "nowarning",

@@ -33,6 +33,8 @@ func TestScript(t *testing.T) {
 		"--banner\n# c\n/* d; */ a;;b\\G c":        {"a", "b", "c"},
 		"DELIMITER $$\r\na; END$$\ndelimiter ;\nb": {"a; END", "b"},
 		"source my file.sql ;\n\\. b.sql\n\\! ls":  {"source my file.sql", "source b.sql", `\! ls`},
+		"use a -- b\nc -- d":                       {"use a -- b", "c -- d"},
+		"a; -- b":                                  {"a"},
 		"use a\nUSE b; c":                          {"use a", "USE b", "c"},
 		"BEGIN; " + body + "; COMMIT":              {"BEGIN", body, "COMMIT"},
 		"a 'x\r\ny'":                               {"a 'x\ny'"},
@@ -53,6 +55,13 @@ func TestScriptErrorsNameTheCause(t *testing.T) {
 		if _, err := split(text); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("%q: got %v, want %s", text, err, want)
 		}
+	}
+}
+
+func TestAnUnclosedCommentIsPlacedAtItsStart(t *testing.T) {
+	st, err := mariatext.NewScript(strings.NewReader("\n/* a\nb;\n"), 200).Next()
+	if want := (mariatext.Statement{Line: 2, Text: "/* a\nb;"}); st != want || !errors.Is(err, mariatext.ErrUnclosed) {
+		t.Errorf("got %+v, %v", st, err)
 	}
 }
 
