@@ -16,7 +16,7 @@ func order(text string, columns int) query.Order {
 	if err != nil || len(statements) == 0 {
 		return query.Order{}
 	}
-	last := statements[len(statements)-1]
+	last := unbracket(statements[len(statements)-1])
 	keysEnd, offset, known := sortClause(last)
 	if keysEnd == 0 || !known {
 		return query.Order{Sorted: keysEnd > 0}
@@ -33,6 +33,27 @@ func order(text string, columns int) query.Order {
 		return script.String()
 	}
 	return query.Order{Sorted: true, Ascending: rewrite("ASC"), Descending: rewrite("DESC"), Offset: offset}
+}
+
+// unbracket takes off one pair of parentheses around a whole statement, inside which its ORDER BY still holds.
+func unbracket(statement string) string {
+	l := mariatext.NewLexer(statement, mariatext.Mode{})
+	first := l.Next()
+	if !first.IsSymbol('(') {
+		return statement
+	}
+	last := first
+	for depth := 1; depth > 0 && last.Kind != mariatext.End; {
+		if last = l.Next(); last.IsSymbol('(') {
+			depth++
+		} else if last.IsSymbol(')') {
+			depth--
+		}
+	}
+	if l.Next().Kind != mariatext.End {
+		return statement
+	}
+	return statement[first.End():last.Offset]
 }
 
 // sortClause finds where the keys of a query's outermost ORDER BY end, or 0 if it

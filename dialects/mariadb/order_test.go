@@ -18,6 +18,8 @@ func TestOrder(t *testing.T) {
 		"SELECT a, b FROM t ORDER BY a LIMIT 3, 5":                               sorted("SELECT a, b FROM t ORDER BY a", 3),
 		"DO 1; SELECT * FROM t ORDER BY a LIMIT 5 OFFSET 2":                      sorted("DO 1\n;\nSELECT * FROM t ORDER BY a", 2),
 		"SELECT * FROM t ORDER BY a OFFSET 4 ROWS":                               sorted("SELECT * FROM t ORDER BY a", 4),
+		"(SELECT * FROM t ORDER BY f(a));":                                       sorted("SELECT * FROM t ORDER BY f(a)", 0),
+		"(SELECT * FROM t ORDER BY a) UNION (SELECT 1, 2)":                       {},
 		"SELECT * FROM t ORDER BY a LIMIT ?, 1":                                  {Sorted: true},
 	} {
 		if got := order(text, 2); got != want {
