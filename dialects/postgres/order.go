@@ -16,6 +16,9 @@ func order(text string, columns int) query.Order {
 	if len(tokens) == 0 || !tokens[0].IsAny("select", "with", "values", "table", "(") {
 		return query.Order{}
 	}
+	if len(tokens) == 2 && tokens[0].Is("(") && tokens[1].Is(")") { // a query in brackets keeps its order
+		return order(text[:tokens[0].Start]+text[tokens[0].Start+1:tokens[1].Start], columns)
+	}
 	keyword := func(from int, words ...string) int {
 		for i := max(from, 1); i < len(tokens); i++ {
 			if tokens[i].IsAny(words...) && !tokens[i-1].IsAny(".", "as") {

@@ -96,6 +96,8 @@ func (r *runner) script(text string, result *query.Result) error {
 			return &query.Error{Code: query.Limit, Message: err.Error()}
 		case st.Command != "":
 			return &query.Error{Code: query.Syntax, Message: fmt.Sprintf(`\%.40s is a command of psql, not SQL.`, st.Command), Hint: "Connect with psql to use it."}
+		case strings.Contains(st.Text, "\x00"):
+			return &query.Error{Code: query.Syntax, Message: "The statement holds a NUL byte, which PostgreSQL cannot read."}
 		case len(result.Statements) == query.MaxStatements:
 			return r.link.TooManyStatements()
 		}

@@ -26,6 +26,8 @@ func TestOrder(t *testing.T) {
 		"TABLE t ORDER BY lower(a) DESC -- why\n;":                         sorted("TABLE t ORDER BY lower(a) DESC", 0),
 		"SET x.y = 1; TABLE t ORDER BY a LIMIT 3 OFFSET 2":                 sorted("SET x.y = 1; TABLE t ORDER BY a", 2),
 		"TABLE t ORDER BY a OFFSET 4 ROWS FETCH FIRST ROW ONLY":            sorted("TABLE t ORDER BY a", 4),
+		"((TABLE t ORDER BY a LIMIT 3));":                                  sorted("TABLE t ORDER BY a", 0),
+		"(TABLE t ORDER BY a) UNION (TABLE t)":                             {},
 		"TABLE t ORDER BY a OFFSET 1 + 1":                                  {Sorted: true},
 	} {
 		if got := order(text, 2); got != want {

@@ -165,6 +165,9 @@ SELECT 'ok'::mood, '\x00ff'::bytea, 1.50, true, NULL::int, ''; BEGIN; DELETE FRO
 	if open := gate.Run(t, sb, "COPY t FROM stdin;\n3\n"); open.Err == nil || !strings.Contains(open.Err.Message, "do not end") {
 		t.Errorf("COPY with no end mark: %+v", open)
 	}
+	if nul := gate.Run(t, sb, "SELECT '\x00'"); nul.Err == nil || !strings.Contains(nul.Err.Message, "NUL byte") {
+		t.Errorf("a NUL: %+v", nul)
+	}
 	if meta := gate.Run(t, sb, `\dt`); meta.Err == nil || meta.Err.Code != query.Syntax {
 		t.Errorf(`\dt: %+v`, meta)
 	}
