@@ -34,8 +34,6 @@ var foreignStatements = []struct {
 	{regexp.MustCompile(`^alter default privileges `), "ALTER DEFAULT PRIVILEGES statement"},
 	{regexp.MustCompile(`^(create|alter|drop) (role|user|group) |^set (session |local )?(role|session authorization) `), "role statement"},
 	{regexp.MustCompile(`^(create (or replace )?|drop )(trusted )?(procedural )?language (if exists )?.?plpgsql\b|^(drop|comment on) extension (if exists )?plpgsql `), "PL/pgSQL installation statement"},
-	// The text has been decoded already.
-	{regexp.MustCompile(`^set (names|client_encoding (=|to)) '?(latin|win|iso|sql_ascii|koi|euc|sjis|gb|big5)`), "client_encoding setting"},
 }
 
 // leftOut returns what to call a statement that a load drops, or "" to run it.
@@ -76,4 +74,16 @@ func (l *loader) withoutOwner(words, text string) string {
 		return "CREATE SCHEMA IF NOT EXISTS public"
 	}
 	return text
+}
+
+// inUTF8 corrects the ENCODING option of a COPY, whose data has been decoded already.
+func inUTF8(copySQL string) string {
+	lex, options := pgtext.Lexer{Text: []byte(copySQL)}, false
+	for t, last := lex.Next(), (pgtext.Token{}); t.Kind != pgtext.End; t, last = lex.Next(), t {
+		if options && last.Is("encoding") && t.Kind != pgtext.Punct {
+			return copySQL[:t.Start] + "'UTF8'" + copySQL[t.Start+len(t.Text):]
+		}
+		options = (options || t.Is("stdin")) && !t.Is("where")
+	}
+	return copySQL
 }

@@ -108,6 +108,10 @@ func (l *loader) script(ctx context.Context, from *dataset.Script) error {
 		} else {
 			err = l.statement(ctx, from, st)
 		}
+		if err == nil && l.conn.ParameterStatus("client_encoding") != "UTF8" { // the text has been decoded already
+			l.source.Dropped("client_encoding setting")
+			err = l.exec(ctx, "RESET client_encoding")
+		}
 		if err != nil {
 			return from.At(st.Line+linesIn(st, err), explain(err))
 		}
@@ -119,7 +123,7 @@ func (l *loader) statement(ctx context.Context, from *dataset.Script, st pgtext.
 		return errors.New("the statement holds a NUL byte, which PostgreSQL cannot read")
 	}
 	if st.Data != nil {
-		_, err := l.conn.CopyFrom(ctx, st.Data, st.Text)
+		_, err := l.conn.CopyFrom(ctx, st.Data, inUTF8(st.Text))
 		return err
 	}
 	words := opening(st.Text)
@@ -171,7 +175,7 @@ func (l *loader) copyCommand(ctx context.Context, from *dataset.Script, st pgtex
 	if m == nil || strings.EqualFold(m[3], "program") {
 		return errors.New(`in a dataset, \copy can only read from a file or from stdin`)
 	}
-	sql := "COPY " + m[1] + " STDIN " + m[4]
+	sql := inUTF8("COPY " + m[1] + " STDIN " + m[4])
 	if st.Data != nil {
 		_, err := l.conn.CopyFrom(ctx, st.Data, sql)
 		return err

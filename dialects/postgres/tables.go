@@ -29,12 +29,19 @@ func (l *loader) tables(ctx context.Context, f dataset.File) error {
 
 // table fills the table of that name, making it unless an earlier script has.
 func (l *loader) table(ctx context.Context, table *dataset.Table) error {
+	name, err := l.spelling(ctx, table.Name, "SELECT relname FROM pg_class WHERE relkind IN ('r', 'p') AND relnamespace = to_regnamespace(current_schema)")
+	if err != nil {
+		return err
+	}
 	var columns, definitions []string
 	for _, c := range table.Columns {
-		columns = append(columns, quoteName(c.Name))
-		definitions = append(definitions, quoteName(c.Name)+" "+columnType(c.Type))
+		column, err := l.spelling(ctx, c.Name, "SELECT attname FROM pg_attribute WHERE attrelid = to_regclass($2) AND attnum > 0", []byte(name))
+		if err != nil {
+			return err
+		}
+		columns = append(columns, column)
+		definitions = append(definitions, column+" "+columnType(c.Type))
 	}
-	name := quoteName(table.Name)
 	if err := l.exec(ctx, fmt.Sprintf("CREATE TABLE IF NOT EXISTS %s (%s)", name, strings.Join(definitions, ", "))); err != nil {
 		return err
 	}
@@ -51,6 +58,17 @@ func (l *loader) table(ctx context.Context, table *dataset.Table) error {
 		return err
 	}
 	return copyErr
+}
+
+// spelling quotes a name in the case that a script gave it. The query lists the
+// names that exist, and its parameters start at $2.
+func (l *loader) spelling(ctx context.Context, name, existing string, parameters ...[]byte) (string, error) {
+	found := l.conn.ExecParams(ctx, `SELECT n FROM (`+existing+`) e (n) WHERE lower(n::text COLLATE "default") = lower($1::text) ORDER BY n <> $1 LIMIT 1`,
+		append([][]byte{[]byte(name)}, parameters...), nil, nil, nil).Read()
+	if len(found.Rows) > 0 {
+		name = string(found.Rows[0][0])
+	}
+	return quoteName(name), found.Err
 }
 
 func columnType(t dataset.Type) string {

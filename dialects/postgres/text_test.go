@@ -55,8 +55,6 @@ func TestLeftOut(t *testing.T) {
 		"ALTER TABLE IF EXISTS ONLY s.t RENAME owner TO keeper": "",
 		"ALTER TABLE t RENAME COLUMN owner TO keeper":           "",
 		"Create /* x */ Database shop":                          "CREATE DATABASE statement",
-		"SET client_encoding = 'LATIN1'":                        "client_encoding setting",
-		"SET client_encoding = 'UTF8'":                          "",
 		"CREATE TABLE grant_ (role int)":                        "",
 	} {
 		if got := leftOut(opening(text), text); got != want {

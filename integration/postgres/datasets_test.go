@@ -119,6 +119,25 @@ ALTER TABLE ONLY s."Staff" DISABLE TRIGGER ALL; INSERT INTO "Staff" VALUES (2, 1
 	harness.Contains(t, fmt.Sprint(err), "data.sql:8: ", "Key (store)=(7) is not present")
 }
 
+func TestFilesFillAScriptsTables(t *testing.T) {
+	d := mustLoad(t, gate, folder(t, map[string]string{
+		"a.sql": `CREATE TABLE "Album" (Title text, "Year" int, encoding text);
+SET SESSION client_encoding = "LATIN1";
+INSERT INTO "Album" VALUES ('é', 1);
+COPY "Album" (encoding, title, "Year") FROM stdin (FORMAT csv, FORCE_NULL (encoding), ENCODING 'LATIN1');
+,ü,2
+\.
+\copy "Album" from 'more.txt' csv encoding 'win1252'
+`,
+		"more.txt":  "ñ,3,\n",
+		"Album.csv": "Title,year\nø,4\n",
+	}))
+	if want := []sandbox.Count{{Name: "Album", Rows: 4}}; !reflect.DeepEqual(d.Counts, want) {
+		t.Errorf("got %v, want %v", d.Counts, want)
+	}
+	expect(t, connect(t, gate.Sandbox(t, sandbox.Request{Dataset: d.Name}).DSN), `SELECT string_agg(title, '' ORDER BY "Year") FROM "Album"`, "éüñø")
+}
+
 // TestSwap resets from a spare, as the warm pool does.
 func TestSwap(t *testing.T) {
 	sb, spare := newSandbox(t, "extended"), newSandbox(t, "")
