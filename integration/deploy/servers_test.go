@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"log/slog"
+	"math/rand/v2"
 	"net"
 	"os"
 	"os/exec"
@@ -26,11 +27,20 @@ type native struct {
 	data  string
 }
 
+// freePort looks below the ports that the system hands out, as another test could be
+// given one of those before the server has started.
+func freePort(t *testing.T) (port string) {
+	harness.Eventually(t, "a port is free", func() bool {
+		port = fmt.Sprint(20000 + rand.IntN(10000))
+		listener, err := net.Listen("tcp", "127.0.0.1:"+port)
+		return err == nil && listener.Close() == nil
+	})
+	return port
+}
+
 func newNative(t *testing.T, p project, name string) native {
-	listener := must(net.Listen("tcp", "127.0.0.1:0"))
-	defer listener.Close()
 	place := must(launch.NewPlace(harness.TempDir(t), name, slog.New(slog.DiscardHandler)))
-	return native{p.Services[name], t, place, fmt.Sprint(listener.Addr().(*net.TCPAddr).Port), filepath.Join(place.Dir, "data")}
+	return native{p.Services[name], t, place, freePort(t), filepath.Join(place.Dir, "data")}
 }
 
 // mounted copies the file that is mounted in dir to where the server can read it.

@@ -20,8 +20,10 @@ import (
 	"time"
 
 	"golang.org/x/sync/errgroup"
+	"golang.org/x/sys/unix"
 
 	"github.com/sqlgate/sqlgate/internal/api"
+	"github.com/sqlgate/sqlgate/internal/harness"
 	"github.com/sqlgate/sqlgate/internal/harness/site"
 )
 
@@ -65,12 +67,32 @@ func (n *neighbour) run(ctx context.Context, ask func() error) error {
 	return nil
 }
 
-// The cap is checked against the kernel's record of the gate's peak resident memory. The gate
-// is not told of it, so it cannot collect garbage harder to fit, and its servers do not count.
+// serveCapped starts a gate that the kernel refuses any memory past the cap, which ends it. The
+// gate is not told of the cap, so it cannot collect garbage harder to fit.
+//
+// RLIMIT_DATA counts what is mapped, used or not. So the cap leaves out what a new gate has mapped
+// and never touched, and the stacks and arenas that come with each thread are kept few and small.
+func serveCapped(t *testing.T, config string, args ...string) *site.Gate {
+	harness.Binary(t) // The compilers must not inherit these limits.
+	t.Setenv("GOMAXPROCS", "2")
+	t.Setenv("MALLOC_ARENA_MAX", "1")
+	var stack unix.Rlimit
+	site.Must(t, unix.Getrlimit(unix.RLIMIT_STACK, &stack))
+	site.Must(t, unix.Setrlimit(unix.RLIMIT_STACK, &unix.Rlimit{Cur: 1 << 20, Max: stack.Max}))
+	defer func() { site.Must(t, unix.Setrlimit(unix.RLIMIT_STACK, &stack)) }()
+
+	g := site.Serve(t, config, args...)
+	pid := g.Process.PID
+	limit := uint64(memoryCap + kernelFigure(pid, "status", "VmData") - kernelFigure(pid, "status", "RssAnon"))
+	site.Must(t, unix.Prlimit(pid, unix.RLIMIT_DATA, &unix.Rlimit{Cur: limit, Max: limit}, nil))
+	return g
+}
+
+// The gate's peak resident memory must stay under the cap too. Its servers do not count.
 func TestMemoryUnderAbuse(t *testing.T) {
 	servers := site.StartServers(t, site.WireEngines()...)
 	// With these time limits, the gate gets rid of none of the abuse while the test runs.
-	g := site.Serve(t, "pool_size: 0\nlogin_timeout: 10m\nstatement_timeout: 10m\ndrain_timeout: 1s", site.Flags(servers...)...)
+	g := serveCapped(t, "pool_size: 0\nlogin_timeout: 10m\nstatement_timeout: 10m\ndrain_timeout: 1s", site.Flags(servers...)...)
 	engines := site.Engines()
 	for _, engine := range engines {
 		site.Must(t, g.Publish(engine, 1))
