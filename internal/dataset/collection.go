@@ -108,7 +108,12 @@ func (s *Source) members(f File) ([]member, error) {
 			return nil, fmt.Errorf("the file holds more than %d collections", maxCollections)
 		}
 		members = append(members, member{name, scanner.jsonPosition})
-		if whole, _ := scanner.array(func(Document) bool { anyDocument = true; return true }); !whole {
+		whole, err := scanner.array(func(Document) bool { anyDocument = true; return true })
+		if _, malformed := errors.AsType[*json.SyntaxError](err); malformed {
+			// Read as one document, the file could be past the size limit before it came to this.
+			return nil, err
+		}
+		if !whole {
 			return nil, nil
 		}
 	}

@@ -34,8 +34,15 @@ type csvColumn struct {
 	// valueLike counts the numbers and dates, in any spelling, and words the rest.
 	valueLike, words int
 	// odd is the first cell that is no number or date as this package reads them.
-	odd     string
-	oddLine int
+	odd oddCell
+	// oddWithCommas is the same for the reading with decimal commas.
+	oddWithCommas oddCell
+}
+
+// An oddCell is a value that keeps its column from having a type, to name in the summary.
+type oddCell struct {
+	text string
+	line int
 }
 
 var (
@@ -197,8 +204,11 @@ func (c *csvColumn) observe(cell string, line int) {
 		c.words++
 	}
 	// Digits alone are a code, and text on purpose.
-	if typ == String && c.odd == "" && strings.Trim(value, "0123456789") != "" {
-		c.odd, c.oddLine = value, line
+	if typ == String && c.odd.text == "" && strings.Trim(value, "0123456789") != "" {
+		c.odd = oddCell{value, line}
+	}
+	if c.withCommas.typ == String && c.oddWithCommas.text == "" {
+		c.oddWithCommas = oddCell{value, line}
 	}
 }
 
@@ -216,8 +226,12 @@ func (c *csvFile) settle(col *csvColumn, name string) {
 	case col.Type == Decimal && col.Scale == 3 && !col.surelyPoints && c.delimiter == ';':
 		col.Column = Column{Name: name}
 		note("stays text, as its points may separate thousands")
-	case col.Type == String && col.odd != "" && col.valueLike > col.words:
-		note("stays text, as %.40q on line %d is not written like 1234.5, 2024-12-31 or 2024-12-31 23:59:59", col.odd, col.oddLine)
+	case col.asWritten.tooWide():
+		note(tooWideNote)
+	case col.Type == String && col.surelyCommas && c.delimiter != ',' && col.oddWithCommas.text != "" && col.valueLike > col.words:
+		note("stays text, as %.40q on line %d is not written like 1234,5", col.oddWithCommas.text, col.oddWithCommas.line)
+	case col.Type == String && col.odd.text != "" && col.valueLike > col.words:
+		note("stays text, as %.40q on line %d is not written like 1234.5, 2024-12-31 or 2024-12-31 23:59:59", col.odd.text, col.odd.line)
 	}
 	col.MaxLength = length
 	switch {

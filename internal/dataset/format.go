@@ -88,6 +88,7 @@ func (f folder) formatOf(name string) (Format, error) {
 func foreignFormat(head []byte) error {
 	for _, f := range []struct{ signature, advice string }{
 		{"PGDMP", "this is a pg_dump archive; turn it into a script with pg_restore --file dump.sql"},
+		{"toc.dat\x00", "this is a pg_dump tar archive; turn it into a script with pg_restore --file dump.sql"},
 		{"\x1f\x8b", "this is compressed with gzip; unpack it first"},
 		{"PK\x03\x04", "this is a zip archive or a spreadsheet; unpack it, or save it as CSV"},
 		{"\xd0\xcf\x11\xe0", "this is an Excel file; save it as CSV"},

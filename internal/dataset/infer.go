@@ -115,15 +115,20 @@ func (g *guess) add(typ Type, text string) {
 
 func (g *guess) column(name string) Column {
 	c := Column{Name: name, Type: g.typ, MaxLength: g.length}
-	if c.Type == Decimal {
-		if g.whole+g.scale > maxPrecision || g.scale > maxScale {
-			c.Type = String
-		} else {
-			c.Precision, c.Scale = g.whole+g.scale, g.scale
-		}
+	if g.tooWide() {
+		c.Type = String
+	} else if c.Type == Decimal {
+		c.Precision, c.Scale = g.whole+g.scale, g.scale
 	}
 	return c
 }
+
+// tooWide holds for numbers that stay text because no decimal type has room for them all.
+func (g *guess) tooWide() bool {
+	return g.typ == Decimal && (g.whole+g.scale > maxPrecision || g.scale > maxScale)
+}
+
+const tooWideNote = "stays text, as its numbers have more digits than a decimal column holds"
 
 // inForm writes a value that fits the type in that type's form.
 func inForm(typ Type, s string) string {

@@ -41,11 +41,14 @@ func TestJSONShapes(t *testing.T) {
 }
 
 func TestJSONErrors(t *testing.T) {
+	large := strings.Repeat(`{"a":"`+strings.Repeat("x", 1<<20)+"\"},\n", 17)
 	for content, want := range map[string]string{
 		" \n":                                  "t.json: the file is empty",
 		"{}\n{\n\"a\": tru\n}":                 "t.json:3: this is not JSON",
 		"{}\n{\"a\":1\n{\"a\":2}":              "t.json:3: this is not JSON",
 		"{a: 1}":                               "t.json:1: this is not JSON",
+		`[{"a":1},{"a":NaN,"b":2}]`:            `at "NaN,\"b\":2}"`,
+		`{"A":[` + large + `{a}]}`:             "t.json:18: this is not JSON",
 		"[{},\n1]":                             `t.json:2: expected a document in { }, found "1]"`,
 		"[{}\n{}]":                             "t.json:2: expected a comma or ]",
 		"[{}":                                  "found the end of the file",
@@ -69,6 +72,17 @@ func TestJSONAsTable(t *testing.T) {
 
 	_, err := load(open(t, files{"t.json": `{"a":1,"a":2}`}, dataset.Options{}))
 	wantError(t, err, `t.json:1: the document has the field "a" twice`)
+}
+
+func TestJSONNumbersThatStayTextAreNoted(t *testing.T) {
+	for content, want := range map[string]string{
+		`{"a":1.5,"b":"x"}` + "\n" + `{"a":"n/a"}`:               `t.json: column a is text, as "n/a" in the document on line 2 is not a number`,
+		`[{"a":0.00012345678901234567},{"a":123456789012345.6}]`: "t.json: column a stays text, as its numbers have more digits than a decimal column holds",
+	} {
+		tables, notes, err := loadText(t.TempDir(), "t.json", content, dataset.Options{})
+		equal(t, must(tables, err)[0].Columns[0].Type, dataset.String)
+		equal(t, strings.Join(notes, "\n"), want)
+	}
 }
 
 func TestCSVAsDocuments(t *testing.T) {

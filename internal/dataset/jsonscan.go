@@ -133,7 +133,12 @@ func (d Document) check() error {
 	err := json.Unmarshal(d.JSON, new(json.RawMessage))
 	line := d.Line
 	if syntax, ok := errors.AsType[*json.SyntaxError](err); ok {
-		line += bytes.Count(d.JSON[:max(syntax.Offset-1, 0)], []byte("\n"))
+		at := max(syntax.Offset-1, 0)
+		line += bytes.Count(d.JSON[:at], []byte("\n"))
+		// Many files are one long line, whose number says nothing.
+		if rest, _, _ := bytes.Cut(d.JSON[at:], []byte("\n")); len(rest) > 1 {
+			err = fmt.Errorf("%w, at %.30q", err, bytes.TrimSpace(rest))
+		}
 	}
 	return &Error{Line: line, Err: fmt.Errorf("this is not JSON: %w", err)}
 }

@@ -17,7 +17,7 @@ func (s *Source) jsonTables(f File) ([]*Table, error) {
 	}
 	var tables []*Table
 	for _, c := range collections {
-		table, err := tableOf(f, c)
+		table, err := s.tableOf(f, c)
 		switch {
 		case err != nil:
 			return nil, f.At(0, err)
@@ -33,10 +33,28 @@ func (s *Source) jsonTables(f File) ([]*Table, error) {
 	return tables, nil
 }
 
+// jsonColumn follows a field through the documents.
+type jsonColumn struct {
+	guess
+	anyNumber bool
+	// odd is the first value that is no number.
+	odd oddCell
+}
+
+func (c *jsonColumn) observe(value json.RawMessage, line int) {
+	typ, text := scalarOf(value)
+	c.add(typ, text)
+	if typ == Integer || typ == Decimal || typ == Float {
+		c.anyNumber = true
+	} else if c.odd.text == "" {
+		c.odd = oddCell{fmt.Sprintf("%.40s", value), line}
+	}
+}
+
 // tableOf makes a column of each top-level field, in order of first appearance.
-func tableOf(f File, c *Collection) (*Table, error) {
+func (s *Source) tableOf(f File, c *Collection) (*Table, error) {
 	var keys []string
-	var guesses []guess
+	var columns []jsonColumn
 	index := map[string]int{}
 	for doc, err := range c.documents(nil) {
 		if err != nil {
@@ -51,17 +69,23 @@ func tableOf(f File, c *Collection) (*Table, error) {
 				if len(keys) == maxColumns {
 					return nil, f.At(doc.Line, fmt.Errorf("the documents have more than %d different fields", maxColumns))
 				}
-				index[field.key], keys, guesses = len(keys), append(keys, field.key), append(guesses, guess{})
+				index[field.key], keys, columns = len(keys), append(keys, field.key), append(columns, jsonColumn{})
 			}
 			if !field.null() {
-				guesses[index[field.key]].add(scalarOf(field.value))
+				columns[index[field.key]].observe(field.value, doc.Line)
 			}
 		}
 	}
 
 	table := &Table{Name: tableName(c.Name)}
 	for i, name := range columnNames(keys) {
-		table.Columns = append(table.Columns, guesses[i].column(name))
+		switch col := columns[i]; {
+		case col.tooWide():
+			s.Note("%s: column %s %s", f.Name, name, tooWideNote)
+		case col.typ == String && col.anyNumber:
+			s.Note("%s: column %s is text, as %s in the document on line %d is not a number", f.Name, name, col.odd.text, col.odd.line)
+		}
+		table.Columns = append(table.Columns, columns[i].column(name))
 	}
 	table.rows = produce(f, func(emit func(Row) bool) error {
 		for doc, err := range c.Documents() {

@@ -102,7 +102,7 @@ func (f folder) findIncluded(from, start, written string) (name string, err erro
 }
 
 // includeLine matches each client's ways to read another file.
-var includeLine = regexp.MustCompile(`(?i)(?:(?:^|;)\s*(?:source|\\\.|\\ir?|\\include(?:_relative)?|\.read|\.import(?:\s+--?(?:skip\s+\d+|schema\s+\S+|\w+))*|\\copy\s.*\sfrom)|\blocal\s+infile)` +
+var includeLine = regexp.MustCompile(`(?i)(?:(?:^|;)\s*(?:source|\\\.|\\ir?|\\include(?:_relative)?|\.read|\.import(?:\s+--?(?:skip\s+\d+|schema\s+\S+|\w+))*|\\copy\s.*\sfrom)|\binfile)` +
 	`\s+(?:'([^']+)'|"([^"]+)"|([^\s;]+))`)
 
 // addIncludes adds the files that a script includes, and those that they do.

@@ -19,10 +19,11 @@ func TestFolderExpansion(t *testing.T) {
 	source := open(t, files{
 		"10_views.sql": "", "2_data.sql": "source part.sql ;\n-- source authors.csv\n/*\n\\i authors.csv\n*/\n",
 		"part.sql": "\\ir 'more rows.dump'\r\n", "more rows.dump": ".import --csv --skip 1 in.csv t\n", "in.csv": "",
+		"3_more.sql": "LOAD DATA\nINFILE 'more.csv' INTO TABLE t;", "more.csv": "",
 		"authors.csv": "", "README.md": "", "LICENSE": "", "SOURCE": "", ".hidden.sql": "", "~$authors.csv": "",
 		"run.sh": "", "old/x.sql": "",
 	}, dataset.Options{})
-	equal(t, names(source), "2_data.sql 10_views.sql authors.csv")
+	equal(t, names(source), "2_data.sql 3_more.sql 10_views.sql authors.csv")
 	source.Dropped("GRANT statement")
 	source.Dropped("DEFINER clause")
 	source.Dropped("GRANT statement")
@@ -50,8 +51,8 @@ func TestFormats(t *testing.T) {
 	} {
 		equal(t, open(t, files{c.name: c.content}, dataset.Options{}, c.name).Files()[0].Format, c.want)
 	}
-	for name, want := range map[string]string{"a.sql": "pg_restore", "a.gz": "gzip", "a.db": "not a SQLite database", "gone.sql": "is not in the dataset"} {
-		dir := files{"a.sql": "PGDMP", "a.gz": "\x1f\x8b", "a.db": "text"}.write(t.TempDir())
+	for name, want := range map[string]string{"a.sql": "pg_restore", "a.tar": "pg_restore", "a.gz": "gzip", "a.db": "not a SQLite database", "gone.sql": "is not in the dataset"} {
+		dir := files{"a.sql": "PGDMP", "a.tar": "toc.dat\x00\x00", "a.gz": "\x1f\x8b", "a.db": "text"}.write(t.TempDir())
 		_, err := dataset.Open(dir, []string{name}, dataset.Options{}, dataset.Events{})
 		wantError(t, err, want)
 	}
