@@ -127,10 +127,24 @@ func listDirectory(ctx context.Context, sb Sandbox, args arguments) (string, err
 	files, err := filesAt(ctx, sb, args.path)
 	var names []string
 	for _, f := range files {
-		rest, _ := inside(args.path, f.Path)
+		rest, within := inside(args.path, f.Path)
+		if !within {
+			return "", failure(InvalidArguments, "%q is a file, not a folder. read_file shows its text.", f.Path)
+		}
 		names = append(names, strings.SplitAfterN(rest, "/", 2)[0])
 	}
 	return strings.Join(slices.Compact(names), "\n"), err
+}
+
+// endsLike reports whether a glob matches a file's name, with or without folders before it.
+func endsLike(file, glob string) bool {
+	glob = strings.TrimPrefix(glob, "**/")
+	for more := true; more; _, file, more = strings.Cut(file, "/") {
+		if matched, _ := path.Match(glob, file); matched { // Text that is no glob matches nothing.
+			return true
+		}
+	}
+	return false
 }
 
 // searchFiles takes its pattern literally, since SQL is full of * ( and ).
@@ -139,7 +153,7 @@ func searchFiles(ctx context.Context, sb Sandbox, args arguments) (string, error
 	pattern := strings.ToLower(args.pattern)
 	var matches []string
 	for _, f := range files {
-		if named, _ := path.Match(pattern, strings.ToLower(path.Base(f.Path))); named {
+		if endsLike(strings.ToLower(f.Path), pattern) {
 			matches = append(matches, f.Path)
 		}
 		number := 0
