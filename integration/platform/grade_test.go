@@ -63,9 +63,14 @@ const pricedJSON = "SELECT row_to_json(b) FROM books b WHERE price IS NOT NULL "
 
 var postgresExercises = slices.Concat(sqlExercises, []exercise{
 	{"an index beside a write", "DELETE FROM loans; CREATE INDEX i ON loans (borrowed)", "CREATE INDEX i ON loans (borrowed); DELETE FROM loans", "DELETE FROM loans", grade.WrongData, grade.Rules{}},
+	{"a name in another case", "CREATE TABLE Notes ()", "CREATE TABLE NOTES ()", `CREATE TABLE "Notes" ()`, grade.WrongData, grade.Rules{}},
 	{"ties in json", pricedJSON + "ORDER BY price", pricedJSON + "ORDER BY price, id DESC", pricedJSON + "ORDER BY id", grade.WrongOrder, grade.Rules{}},
 	{"ties in json the other way", pricedJSON + "ORDER BY price", pricedJSON + "ORDER BY price, id", pricedJSON + "ORDER BY price DESC", grade.WrongOrder, grade.Rules{}},
 	{"a limit cuts a tie in json", pricedJSON + "ORDER BY price LIMIT 4", pricedJSON + "ORDER BY price, id DESC LIMIT 4", pricedJSON + "AND id <> 5 ORDER BY price LIMIT 4", grade.WrongRows, grade.Rules{}},
+})
+
+var sqliteExercises = slices.Concat(sqlExercises, []exercise{
+	{"a name in another case", "CREATE TABLE Notes (id integer)", "CREATE TABLE notes (ID integer)", "CREATE TABLE notes (n integer)", grade.WrongData, grade.Rules{Objects: []string{"Notes"}}},
 })
 
 var redisExercises = []exercise{
@@ -77,6 +82,7 @@ var redisExercises = []exercise{
 	{"a key has a type", "SADD k a", "SADD k a a", "RPUSH k a", grade.WrongData, grade.Rules{}},
 	{"delete", "DEL book:1", "DEL book:1 absent", "DEL book:2", grade.WrongData, grade.Rules{}},
 	{"made-up stream ids", "XADD log * a 1", "XADD log * a 1", "XADD log * a 2", grade.WrongData, grade.Rules{}},
+	{"made-up stream ids in a result", "XADD log * a 1\nXRANGE log - +", "XADD log * a 1\nXRANGE log - +", "XADD log * a 1\nXLEN log", grade.WrongRows, grade.Rules{Compare: "both"}},
 	{"expiry", "SETEX k 9000 v\nTTL k", "SET k v\nEXPIRE k 9000\nTTL k", "SET k v\nTTL k", grade.WrongRows, grade.Rules{Compare: "both", Tolerance: 100}},
 }
 
@@ -89,6 +95,7 @@ var mongoExercises = []exercise{
 	{"duplicates count", "db.books.find({}, {language: 1, _id: 0})", "db.books.aggregate([{$project: {language: 1, _id: 0}}])", "db.books.aggregate([{$group: {_id: '$language'}}, {$project: {language: '$_id', _id: 0}}])", grade.WrongRows, grade.Rules{}},
 	{"a count", "db.books.countDocuments({author_id: 1})", "db.authors.countDocuments({_id: {$lt: 3}})", "db.books.countDocuments({})", grade.WrongRows, grade.Rules{}},
 	{"insert, with a made-up id", "db.notes.insertOne({a: 1, b: 2.5})", "db.notes.insertMany([{b: NumberDecimal('2.50'), a: NumberLong(1)}])", "db.notes.insertOne({a: 1, b: '2.5'})", grade.WrongData, grade.Rules{}},
+	{"a made-up id in a result", "db.notes.insertOne({a: 1}); db.notes.find()", "db.notes.insertOne({a: 1}); db.notes.find()", "db.notes.insertOne({a: 2}); db.notes.find()", grade.WrongRows, grade.Rules{Compare: "result"}},
 	{"sampled fields are no definition", "db.notes.insertOne({a: 1})", "db.notes.insertOne({a: NumberLong(1)})", "db.notes.insertOne({a: 2})", grade.WrongData, grade.Rules{Definitions: true}},
 	{"delete", "db.books.deleteOne({_id: 2})", "db.books.deleteMany({title: 'Emma'})", "db.books.deleteOne({_id: 1})", grade.WrongData, grade.Rules{}},
 }
@@ -102,7 +109,7 @@ func graded(t *testing.T, r api.GradeRequest) (verdict grade.Verdict) {
 func TestGradingRules(t *testing.T) {
 	t.Parallel()
 	for engine, exercises := range map[string][]exercise{
-		"postgres": postgresExercises, "mariadb": sqlExercises, "sqlite": sqlExercises, "redis": redisExercises, "mongodb": mongoExercises,
+		"postgres": postgresExercises, "mariadb": sqlExercises, "sqlite": sqliteExercises, "redis": redisExercises, "mongodb": mongoExercises,
 	} {
 		t.Run(engine, func(t *testing.T) {
 			t.Parallel()
@@ -225,4 +232,10 @@ func TestFaultsOfAnExerciseAreTheInstructors(t *testing.T) {
 	harness.Contains(t, toJSON(t, graded(t, r)), `"reason":"data"`, `"object":"loans"`, "rolled back")
 	r.Datasets = []string{"absent"}
 	asAdmin(t, http.MethodPost, "/v1/grade", toJSON(t, r)).is(t, http.StatusNotFound, "absent")
+}
+
+func TestAnAnswerOfManySlowStatementsIsStopped(t *testing.T) {
+	t.Parallel()
+	r := api.GradeRequest{Engine: "mariadb", Profile: "hasty", Solution: "SELECT 0", Answer: strings.Repeat("SELECT SLEEP(0.1);", 600)}
+	harness.Contains(t, toJSON(t, graded(t, r)), `"correct":false`, `"code":"timeout"`, `"rule":"statement_timeout"`)
 }

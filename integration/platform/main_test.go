@@ -27,6 +27,9 @@ max_statement: 100kB
 max_workspace: 10kB
 max_upload: 2MB
 statement_timeout: 60s
+profiles:
+  hasty:
+    statement_timeout: 2s
 `})
 }
 

@@ -102,6 +102,11 @@ func (v visit) budget() query.Budget {
 
 func (v visit) execute(ctx context.Context, text string) (Result, error) {
 	start := time.Now()
+	release, err := acquire(ctx, v.runs, 1, "queries")
+	if err != nil {
+		return Result{}, err
+	}
+	defer release()
 	result, denial, err := v.run(ctx, text, v.budget())
 	if err != nil {
 		return Result{}, err
@@ -130,11 +135,6 @@ func (v visit) run(ctx context.Context, text string, budget query.Budget) (query
 	if denial := link.CheckSize(len(text)); denial != nil {
 		return query.Result{Err: denial.QueryError()}, denial, nil
 	}
-	release, err := acquire(ctx, v.runs, 1, "queries")
-	if err != nil {
-		return query.Result{}, nil, err
-	}
-	defer release()
 	result, err := v.Engines[v.sandbox.Engine].Run(ctx, link, text, budget)
 	if err != nil {
 		return result, nil, v.engineFault(ctx, link, err)

@@ -3,6 +3,7 @@ package api
 import (
 	"context"
 	"errors"
+	"fmt"
 	"net/http"
 	"slices"
 
@@ -13,6 +14,10 @@ import (
 	"github.com/sqlgate/sqlgate/internal/sandbox"
 	"github.com/sqlgate/sqlgate/proxy"
 )
+
+// timeoutsPerScript bounds a whole solution or answer, in units of statement_timeout. Few
+// gradings run at once, and an answer of many slow statements would hold its place for hours.
+const timeoutsPerScript = 3
 
 // A GradeRequest asks whether an answer does what a solution does.
 type GradeRequest struct {
@@ -86,7 +91,14 @@ type graded struct{ visit }
 
 // Run does not let the gate's own trouble count against a solution or an answer.
 func (g graded) Run(ctx context.Context, text string, budget query.Budget) (query.Result, error) {
-	result, denial, err := g.run(ctx, text, budget)
+	limit := timeoutsPerScript * g.Config().Profile(g.sandbox.Profile).Limits.StatementTimeout
+	bounded, cancel := context.WithTimeout(ctx, limit)
+	defer cancel()
+	result, denial, err := g.run(bounded, text, budget)
+	if bounded.Err() != nil {
+		message := fmt.Sprintf("The statements ran for more than %v in all.", limit)
+		return query.Result{Err: &query.Error{Code: query.Timeout, Message: message, Rule: "statement_timeout"}}, ctx.Err()
+	}
 	if temporary(denial) || denial != nil && denial.Kind == proxy.Ended {
 		err = huma.Error503ServiceUnavailable(denial.Error())
 	}

@@ -24,11 +24,42 @@ type snapshot struct {
 	whole   bool
 }
 
-func (t *trial) snapshot(ctx context.Context, db Database) (snapshot, error) {
+// snapshot spells names as like does, where the engine takes both spellings for one.
+func (t *trial) snapshot(ctx context.Context, db Database, like ...query.Object) (snapshot, error) {
 	schema, err := db.Schema(ctx, maxRows)
+	if err != nil {
+		return snapshot{}, err
+	}
+	if err := respell(ctx, db, schema.Objects, like); err != nil {
+		return snapshot{}, err
+	}
 	objects := slices.DeleteFunc(schema.Objects, func(o query.Object) bool { return len(t.Objects) > 0 && !slices.Contains(t.Objects, o.Name) })
-	slices.SortFunc(objects, func(a, b query.Object) int { return strings.Compare(a.Name, b.Name) })
-	return snapshot{db, objects, !schema.Truncated}, err
+	slices.SortFunc(objects, byObjectName)
+	return snapshot{db, objects, !schema.Truncated}, nil
+}
+
+func byObjectName(a, b query.Object) int { return strings.Compare(a.Name, b.Name) }
+
+// respell asks the engine whether a table or view also answers to a name in another
+// case. Those of SQLite do, and those of MariaDB may.
+func respell(ctx context.Context, db Database, objects, like []query.Object) error {
+	for _, want := range like {
+		if want.Kind != "table" && want.Kind != "view" || slices.ContainsFunc(objects, func(o query.Object) bool { return o.Name == want.Name }) {
+			continue
+		}
+		i := slices.IndexFunc(objects, func(o query.Object) bool { return strings.EqualFold(o.Name, want.Name) })
+		if i < 0 {
+			continue
+		}
+		read, err := runOn(ctx, db, want.Query, query.Budget{Rows: 1, Bytes: 1})
+		if err != nil {
+			return err
+		}
+		if read.err == nil {
+			objects[i].Name = want.Name
+		}
+	}
+	return nil
 }
 
 func (s snapshot) find(name string) (query.Object, bool) {
@@ -78,7 +109,7 @@ type comparison struct {
 }
 
 func (t *trial) compareData(ctx context.Context, wanted change, answer Database) (*Verdict, error) {
-	got, err := t.snapshot(ctx, answer)
+	got, err := t.snapshot(ctx, answer, wanted.after.objects...)
 	if err != nil {
 		return nil, err
 	}
@@ -92,7 +123,8 @@ func (t *trial) compareWith(ctx context.Context, wanted change, got snapshot) (*
 	if verdict := compareNames(wanted.after.objects, got.objects); verdict != nil {
 		return verdict, nil
 	}
-	c := comparison{t, wanted, got.db, fullBudget(), mask{t.IgnoreColumns, t.started.Add(-clockSkew), time.Now().Add(clockSkew)}}
+	c := comparison{t, wanted, got.db, fullBudget(), t.newIDs()}
+	c.leaveOut.columns = t.IgnoreColumns
 	for i, want := range wanted.after.objects {
 		verdict, err := c.compareObject(ctx, want, got.objects[i])
 		if verdict != nil {

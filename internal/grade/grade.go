@@ -248,6 +248,11 @@ func runOn(ctx context.Context, db Database, text string, budget query.Budget) (
 	return o, err
 }
 
+// newIDs masks the ids that the server has made since the trial started.
+func (t *trial) newIDs() mask {
+	return mask{since: t.started.Add(-clockSkew), until: time.Now().Add(clockSkew)}
+}
+
 func yields(s query.Statement) bool { return len(s.Columns) > 0 || s.Value != nil || s.Truncated }
 
 func (t *trial) faultf(format string, args ...any) error {

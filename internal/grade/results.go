@@ -16,7 +16,7 @@ func (t *trial) compareResults(ctx context.Context, solution outcome, answer que
 	case !yields(answer):
 		return wrong(WrongRows, "The answer gives no result."), nil
 	}
-	expected, actual, err := tablesOf(solution.last, answer, mask{})
+	expected, actual, err := tablesOf(solution.last, answer, t.resultMask())
 	if err != nil {
 		return nil, err
 	}
@@ -50,6 +50,14 @@ func (t *trial) compareResults(ctx context.Context, solution outcome, answer que
 		}
 	}
 	return t.unlessExhausted(m, verdict)
+}
+
+// resultMask hides nothing from a solution that only reads: all its ids are the dataset's, however new that is.
+func (t *trial) resultMask() mask {
+	if !t.engine.Writes(t.Solution) {
+		return mask{}
+	}
+	return t.newIDs()
 }
 
 // columnOrders returns the orders of actual's columns to try, or why none will do.

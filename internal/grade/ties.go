@@ -111,7 +111,7 @@ func (t *trial) sortings(ctx context.Context, solution outcome, texts ...string)
 		if err != nil || o.err != nil {
 			return nil, false, err
 		}
-		sorted, err := tableOf(o.last, mask{})
+		sorted, err := tableOf(o.last, t.resultMask())
 		if err != nil {
 			return nil, false, err
 		}
