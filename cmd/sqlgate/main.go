@@ -62,8 +62,19 @@ func rootCommand() *cobra.Command {
 		SilenceErrors: true,
 		SilenceUsage:  true,
 	}
+	root.SetVersionTemplate("sqlgate {{.Version}}\n")
 	root.AddCommand(serveCommand(), sandboxCommand(), datasetCommand(), checkCommand(), doctorCommand(), versionCommand())
 	return root
+}
+
+// takes checks the number of arguments. Cobra's own checks count them, but do not say what they are.
+func takes(count cobra.PositionalArgs) cobra.PositionalArgs {
+	return func(cmd *cobra.Command, args []string) error {
+		if count(cmd, args) != nil {
+			return fmt.Errorf("the wrong number of arguments; usage: %s", cmd.UseLine())
+		}
+		return nil
+	}
 }
 
 func versionCommand() *cobra.Command {

@@ -31,14 +31,14 @@ of names. It is printed back as CSV with each learner's connection details added
 		Example: `  sqlgate sandbox create --learner student-1 --engine postgres --dataset library
   sqlgate sandbox create --learner student-1 --engine redis --ttl 90m --json
   sqlgate sandbox create --roster class.csv --engine mariadb --dataset library > logins.csv`,
-		Args: cobra.NoArgs,
+		Args: takes(cobra.NoArgs),
 	}
 	var request api.SandboxRequest
 	engineFlag(cmd, &request.Engine, "The engine")
 	cmd.Flags().StringVar(&request.Learner, "learner", "", "The learner's name or id.")
 	cmd.Flags().StringVar(&request.Dataset, "dataset", "", "The dataset to start as a copy of. Default: an empty database.")
 	cmd.Flags().StringVar(&request.Profile, "profile", "", "The profile of rules and limits. Default: default.")
-	cmd.Flags().StringVar(&request.TTL, "ttl", "", "A fixed life, such as 90m or 7d. Default: until it has gone unused for sandbox_life.")
+	cmd.Flags().StringVar((*string)(&request.TTL), "ttl", "", "A fixed life, such as 90m or 7d. Default: until it has gone unused for sandbox_life.")
 	roster := cmd.Flags().String("roster", "", "A file that lists a class, or - for standard input.")
 	asJSON := cmd.Flags().Bool("json", false, "Print JSON.")
 	cobra.CheckErr(cmd.MarkFlagRequired("engine"))
@@ -59,7 +59,7 @@ of names. It is printed back as CSV with each learner's connection details added
 
 func sandboxList(r *remote) *cobra.Command {
 	cmd := &cobra.Command{
-		Use: "list", Short: "List sandboxes, oldest first", Args: cobra.NoArgs,
+		Use: "list", Short: "List sandboxes, oldest first", Args: takes(cobra.NoArgs),
 		Example: "  sqlgate sandbox list\n  sqlgate sandbox list --learner student-1 --json",
 	}
 	var filter client.Filter
@@ -101,7 +101,7 @@ func sandboxRotate(r *remote) *cobra.Command {
 // printing completes a command that takes one id and prints a sandbox.
 func (r *remote) printing(cmd *cobra.Command, get func(*cobra.Command, client.Client, string) (api.Sandbox, error)) *cobra.Command {
 	asJSON := cmd.Flags().Bool("json", false, "Print JSON.")
-	cmd.Args = cobra.ExactArgs(1)
+	cmd.Args = takes(cobra.ExactArgs(1))
 	cmd.RunE = r.run(func(cmd *cobra.Command, c client.Client, args []string) error {
 		sb, err := get(cmd, c, args[0])
 		if err != nil {
@@ -127,7 +127,7 @@ func sandboxDelete(r *remote) *cobra.Command {
 
 // forEach completes a command that acts on every id given, even after one fails.
 func (r *remote) forEach(cmd *cobra.Command, done string, act func(*cobra.Command, client.Client, string) error) *cobra.Command {
-	cmd.Args = cobra.MinimumNArgs(1)
+	cmd.Args = takes(cobra.MinimumNArgs(1))
 	cmd.RunE = r.run(func(cmd *cobra.Command, c client.Client, ids []string) (failures error) {
 		for _, id := range ids {
 			if err := act(cmd, c, id); err != nil {
@@ -152,6 +152,12 @@ func printSandbox(out io.Writer, sb api.Sandbox, asJSON bool) error {
 	}, func(row []string) bool { return row[1] == "" }))
 }
 
-func storage(sb api.Sandbox) string { return humanize.Bytes(uint64(max(0, sb.StorageBytes))) }
+// storage does not show a sandbox that has yet to be measured as empty.
+func storage(sb api.Sandbox) string {
+	if sb.StorageBytes <= 0 {
+		return "-"
+	}
+	return humanize.Bytes(uint64(sb.StorageBytes))
+}
 
 func localTime(t time.Time) string { return t.Local().Format("2006-01-02 15:04") }

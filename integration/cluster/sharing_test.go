@@ -4,6 +4,7 @@ package cluster
 
 import (
 	"fmt"
+	"io"
 	"net/http"
 	"slices"
 	"strings"
@@ -145,6 +146,24 @@ func (c *cluster) redisNumbers(t *testing.T) {
 	}
 }
 
+// asksToRetry wants the answer that is given while the registry is down, which names no server.
+func asksToRetry(t *testing.T, gate harness.API, method, path, body string) {
+	t.Helper()
+	request, err := http.NewRequestWithContext(t.Context(), method, gate.URL+path, strings.NewReader(body))
+	site.Must(t, err)
+	request.Close = true
+	request.Header.Set("Authorization", "Bearer "+gate.Token)
+	response, err := http.DefaultClient.Do(request)
+	site.Must(t, err)
+	defer response.Body.Close()
+	answer, err := io.ReadAll(response.Body)
+	site.Must(t, err)
+	if response.StatusCode != http.StatusServiceUnavailable || response.Header.Get("Retry-After") != "2" {
+		t.Errorf("%s %s: %s with the headers %v", method, path, response.Status, response.Header)
+	}
+	harness.Contains(t, string(answer), `"detail":"the gate's registry is not available; try again in a moment"`)
+}
+
 func (c *cluster) outage(t *testing.T) {
 	sb, leaky := c.a.Enrol(t, "postgres", "patient"), c.a.Enrol(t, "postgres", "leaky")
 	conn, stale := site.Connect(t, at(t, c.b, sb)), site.Connect(t, at(t, c.b, leaky))
@@ -154,9 +173,9 @@ func (c *cluster) outage(t *testing.T) {
 		t.Errorf("readiness gave the error %v", err)
 	}
 	site.Must(t, c.b.Call(http.MethodGet, "/healthz", nil, nil))
-	if _, err := c.b.Get(sb); err == nil || site.Status(err) < http.StatusInternalServerError {
-		t.Errorf("a look-up gave the error %v, which does not tell a client to try again", err)
-	}
+	asksToRetry(t, c.b.API, http.MethodGet, "/v1/sandboxes", "")
+	asksToRetry(t, c.b.As(sb.Token), http.MethodPost, "/v1/sandboxes/"+sb.ID+"/execute", `{"query": "SELECT 1"}`)
+	asksToRetry(t, c.b.API, http.MethodPost, "/v1/sandboxes", `{"learner": "late", "engine": "postgres"}`)
 	_, err := c.a.Rotate(leaky)
 	site.Must(t, err)
 	harness.Eventually(t, "the gate's background work has failed too", func() bool {

@@ -144,6 +144,13 @@ func TestCreatingAndPaging(t *testing.T) {
 	asAdmin(t, http.MethodGet, "/v1/sandboxes?learner=nobody", "").is(t, http.StatusOK, `"sandboxes":[]`)
 }
 
+func TestATTLCanBeSeconds(t *testing.T) {
+	sb := fromJSON[api.Sandbox](t, asAdmin(t, http.MethodPost, "/v1/sandboxes", `{"learner": "brief", "engine": "sqlite", "ttl": 3.6e3}`).body)
+	if life := sb.ExpiresAt.Sub(sb.CreatedAt); life != time.Hour {
+		t.Errorf("it lives %v", life)
+	}
+}
+
 func TestBadRequestsNameTheirCause(t *testing.T) {
 	var unknownMembers strings.Builder
 	for i := range 400 {
@@ -163,6 +170,10 @@ func TestBadRequestsNameTheirCause(t *testing.T) {
 		{"/v1/sandboxes", `{"learner": "a", "engine": "sqlite", "profile": "none"}`, 422, "extended"},
 		{"/v1/sandboxes", `{"learner": "a", "engine": "sqlite", "ttl": "soon"}`, 422, "ttl"},
 		{"/v1/sandboxes", `{"learner": "a", "engine": "sqlite", "ttl": "-1h"}`, 422, "ttl"},
+		{"/v1/sandboxes", `{"learner": "a", "engine": "sqlite", "ttl": 0}`, 422, "ttl"},
+		{"/v1/sandboxes", `{"learner": "a", "engine": "sqlite", "ttl": true}`, 422, "ttl"},
+		{"/v1/sandbox", `{}`, 404, `"detail":"there is no such route`},
+		{"/v1/datasets/sqlite/pets", `{}`, 405, `"detail":"this route takes only PUT, DELETE"`},
 		{"/v1/sandboxes", `{"learner": "a\u001b[2J", "engine": "sqlite"}`, 422, "control"},
 		{"/v1/sandboxes", `{"learner": "` + strings.Repeat("a", 70_000) + `"}`, 413, "65536"},
 		{"/v1/execute", "{\"engine\": \"sqlite\", \"query\": \"SELECT '\xe9'\"}", 400, "UTF-8"},

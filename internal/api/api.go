@@ -14,6 +14,7 @@ import (
 	"github.com/danielgtaylor/huma/v2"
 	"github.com/danielgtaylor/huma/v2/adapters/humago"
 	"golang.org/x/sync/semaphore"
+	"golang.org/x/time/rate"
 
 	"github.com/sqlgate/sqlgate/config"
 	"github.com/sqlgate/sqlgate/internal/audit"
@@ -51,6 +52,8 @@ type server struct {
 	throttle                       throttle
 	turns                          turns
 	bodies, runs, grades, loadings *semaphore.Weighted
+	// outages spaces out the warnings that clients cause by retrying while the registry is down.
+	outages rate.Sometimes
 }
 
 // New returns the handler of /v1/ and /openapi.json. Its server needs BoundConnections.
@@ -60,6 +63,7 @@ func New(options Options) (http.Handler, error) {
 		Options: options, huma: humago.New(mux, humaConfig()),
 		bodies: semaphore.NewWeighted(bodyBudget), runs: semaphore.NewWeighted(concurrentRuns),
 		grades: semaphore.NewWeighted(concurrentGrades), loadings: semaphore.NewWeighted(concurrentLoads),
+		outages: rate.Sometimes{Interval: time.Second},
 	}
 	s.sandboxRoutes()
 	s.executeRoutes()
@@ -67,6 +71,7 @@ func New(options Options) (http.Handler, error) {
 	s.toolRoutes()
 	s.datasetRoutes()
 	s.refusalRoutes()
+	mux.Handle("/", s.unrouted(mux))
 
 	document, err := json.Marshal(s.huma.OpenAPI())
 	if err != nil {

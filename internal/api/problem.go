@@ -9,8 +9,10 @@ import (
 	"strings"
 
 	"github.com/danielgtaylor/huma/v2"
+	"github.com/danielgtaylor/huma/v2/adapters/humago"
 
 	"github.com/sqlgate/sqlgate/internal/dataset"
+	"github.com/sqlgate/sqlgate/internal/registry"
 	"github.com/sqlgate/sqlgate/internal/sandbox"
 )
 
@@ -38,6 +40,9 @@ func (s *server) problem(ctx context.Context, err error) *huma.ErrorModel {
 		status = http.StatusServiceUnavailable
 	case ctx.Err() != nil:
 		status, detail = http.StatusServiceUnavailable, "the request was cancelled"
+	case errors.Is(err, registry.ErrUnavailable):
+		s.outages.Do(func() { s.Log.Warn("HTTP requests are failing", "error", err) })
+		status, detail = http.StatusServiceUnavailable, "the gate's registry is not available; try again in a moment"
 	default:
 		s.Log.Error("an HTTP request failed", "error", err)
 		detail = ownFault
@@ -49,6 +54,25 @@ func (s *server) problem(ctx context.Context, err error) *huma.ErrorModel {
 func (s *server) refuse(ctx huma.Context, err error) {
 	p := s.problem(ctx.Context(), err)
 	_ = huma.WriteErr(s.huma, ctx, p.Status, p.Detail) // A client that has gone needs no answer.
+}
+
+// unrouted answers a request that fits no route, which the mux would do in plain text.
+func (s *server) unrouted(mux *http.ServeMux) http.HandlerFunc {
+	return func(w http.ResponseWriter, r *http.Request) {
+		var allowed []string
+		other := r.Clone(r.Context())
+		for _, other.Method = range []string{http.MethodGet, http.MethodPost, http.MethodPut, http.MethodDelete} {
+			if _, pattern := mux.Handler(other); pattern != r.Pattern {
+				allowed = append(allowed, other.Method)
+			}
+		}
+		err := huma.Error404NotFound("there is no such route; /openapi.json lists those there are")
+		if methods := strings.Join(allowed, ", "); methods != "" {
+			w.Header().Set("Allow", methods)
+			err = huma.Error405MethodNotAllowed("this route takes only " + methods)
+		}
+		s.refuse(humago.NewContext(&huma.Operation{}, r, w), err)
+	}
 }
 
 // survive answers a panic, which the HTTP server would log only among its debug lines.

@@ -2,7 +2,9 @@ package api
 
 import (
 	"context"
+	"encoding/json"
 	"net/http"
+	"strconv"
 	"time"
 
 	"github.com/danielgtaylor/huma/v2"
@@ -31,9 +33,9 @@ type Sandbox struct {
 	Token         string `json:"token" doc:"The learner's key to this sandbox's routes."`
 	PlaygroundURL string `json:"playground_url"`
 
-	StorageBytes int64     `json:"storage_bytes" doc:"The size at the last measurement."`
+	StorageBytes int64     `json:"storage_bytes" doc:"The size at the last measurement, or 0 before the first."`
 	CreatedAt    time.Time `json:"created_at"`
-	LastUsed     time.Time `json:"last_used"`
+	LastUsed     time.Time `json:"last_used_at"`
 	ExpiresAt    time.Time `json:"expires_at"`
 }
 
@@ -43,13 +45,30 @@ type SandboxRequest struct {
 	Engine  string `json:"engine" example:"postgres"`
 	Dataset string `json:"dataset,omitempty" doc:"The dataset to start as a copy of. The default is an empty database."`
 	Profile string `json:"profile,omitempty"`
-	TTL     string `json:"ttl,omitempty" example:"90m" doc:"A fixed life, such as 90m or 7d. Without it, the sandbox expires once it has gone unused."`
+	TTL     TTL    `json:"ttl,omitempty" doc:"A fixed life, such as 90m or 7d, or a number of seconds. Without it, the sandbox expires once it has gone unused."`
+}
+
+// A TTL is a duration as the configuration spells it. JSON may also give it as a number of seconds.
+type TTL string
+
+// Schema implements huma.SchemaProvider.
+func (TTL) Schema(huma.Registry) *huma.Schema {
+	return &huma.Schema{AnyOf: []*huma.Schema{{Type: huma.TypeString}, {Type: huma.TypeNumber}}}
+}
+
+// UnmarshalJSON implements json.Unmarshaler.
+func (t *TTL) UnmarshalJSON(value []byte) error {
+	if seconds, err := strconv.ParseFloat(string(value), 64); err == nil {
+		*t = TTL(strconv.FormatFloat(seconds, 'f', -1, 64) + "s")
+		return nil
+	}
+	return json.Unmarshal(value, (*string)(t))
 }
 
 // A SandboxPage is part of the list of sandboxes, oldest first.
 type SandboxPage struct {
 	Sandboxes []Sandbox `json:"sandboxes" nullable:"false"`
-	Next      string    `json:"next,omitempty" doc:"The cursor of the next page. The last page has none."`
+	Next      string    `json:"next_cursor,omitempty" doc:"The cursor of the next page. The last page has none."`
 }
 
 func (s *server) sandboxRoutes() {
@@ -89,7 +108,7 @@ func (s *server) createSandbox(ctx context.Context, in *struct{ Body SandboxRequ
 	r := sandbox.Request{Learner: in.Body.Learner, Engine: in.Body.Engine, Dataset: in.Body.Dataset, Profile: in.Body.Profile}
 	if in.Body.TTL != "" {
 		var err error
-		if r.TTL, err = config.ParseDuration(in.Body.TTL); err != nil {
+		if r.TTL, err = config.ParseDuration(string(in.Body.TTL)); err != nil {
 			return nil, huma.Error422UnprocessableEntity("ttl: " + err.Error())
 		}
 	}
@@ -107,7 +126,7 @@ type sandboxFilter struct {
 	Learner string `query:"learner" maxLength:"200" pattern:"^[^\\x00]*$"`
 	Engine  string `query:"engine" maxLength:"200" pattern:"^[^\\x00]*$"`
 	Dataset string `query:"dataset" maxLength:"200" pattern:"^[^\\x00]*$"`
-	Cursor  string `query:"cursor" format:"uuid" doc:"The next member of the page before."`
+	Cursor  string `query:"cursor" format:"uuid" doc:"The next_cursor of the page before."`
 	Limit   int    `query:"limit" default:"100" minimum:"1" maximum:"1000"`
 }
 

@@ -12,13 +12,18 @@ function size(bytes) {
   return `${(bytes / 1000 ** power).toLocaleString(undefined, { maximumFractionDigits: 1 })} ${["B", "kB", "MB", "GB", "TB"][power]}`;
 }
 
+function moment(time) {
+  const today = time.toDateString() === new Date().toDateString();
+  return today ? time.toLocaleTimeString() : time.toLocaleString(undefined, { month: "short", day: "numeric", hour: "numeric", minute: "2-digit" });
+}
+
 async function allSandboxes(api) {
   const sandboxes = [];
   let cursor = "";
   do {
     const page = await api("GET", `sandboxes?limit=1000&cursor=${cursor}`);
     sandboxes.push(...page.sandboxes);
-    cursor = page.next;
+    cursor = page.next_cursor;
   } while (cursor && sandboxes.length < maxSandboxes);
   return { sandboxes, partial: Boolean(cursor) };
 }
@@ -45,7 +50,7 @@ function showLearners(sandboxes) {
       td(sandbox.dataset),
       td(sandbox.profile),
       td(sandbox.storage_bytes > 0 ? size(sandbox.storage_bytes) : "–", "number"),
-      td(when(sandbox.last_used)),
+      td(when(sandbox.last_used_at)),
       td(when(sandbox.expires_at)),
     ];
   };
@@ -58,7 +63,7 @@ function showLearners(sandboxes) {
 function showRefusals({ rules, recent }) {
   const none = () => quiet("None since the gate started.");
   const rule = ({ rule, count }) => [td(rule, "code"), td(String(count), "number"), td(element("meter", { max: rules[0].count, value: count, ariaHidden: true }))];
-  const entry = ({ time, learner, rule, excerpt }) => [td(new Date(time).toLocaleTimeString()), td(learner, "wrap"), td(rule, "code"), td(excerpt, "code wrap")];
+  const entry = ({ time, learner, rule, excerpt }) => [td(moment(new Date(time))), td(learner, "wrap"), td(rule, "code"), td(excerpt, "code wrap")];
   byId("rules").replaceChildren(rules.length > 0 ? table("Refusals by rule", [th("Rule"), th("Count", "number"), td("")], rules.map(rule)) : none());
   byId("recent").replaceChildren(recent.length > 0 ? table("Latest refusals", [th("Time"), th("Learner"), th("Rule"), th("Text")], recent.slice(0, maxRecent).map(entry)) : none());
 }
