@@ -150,7 +150,7 @@ func (r *checkReport) print(out io.Writer, asJSON bool) error {
 		}
 	} else {
 		for _, f := range r.Refused {
-			fmt.Fprintf(out, "%s:%d: %s: %s\n    %s\n", f.File, f.Line, f.Rule, f.Message, f.Hint)
+			fmt.Fprintln(out, strings.TrimRight(fmt.Sprintf("%s:%d: %s: %s\n    %s", f.File, f.Line, f.Rule, f.Message, f.Hint), " \n"))
 		}
 		for _, f := range r.Noted {
 			fmt.Fprintf(out, "%s:%d: %s: only logged under this profile\n", f.File, f.Line, f.Rule)

@@ -33,7 +33,7 @@ A dataset of the same name is replaced. Its sandboxes keep their data until they
 		Example: `  sqlgate dataset add shop --engine postgres schema.sql data.sql
   sqlgate dataset add weather --engine sqlite --null NA readings/
   sqlgate dataset add shop-exam --engine postgres --hidden exam.sql`,
-		Args: cobra.MinimumNArgs(2),
+		Args: takes(cobra.MinimumNArgs(2)),
 	}
 	var u client.Upload
 	engineFlag(cmd, &u.Engine, "The engine")
@@ -106,7 +106,7 @@ func printSummary(out io.Writer, d api.Dataset) error {
 }
 
 func datasetList(r *remote) *cobra.Command {
-	cmd := &cobra.Command{Use: "list", Short: "List datasets", Example: "  sqlgate dataset list\n  sqlgate dataset list --engine postgres --json", Args: cobra.NoArgs}
+	cmd := &cobra.Command{Use: "list", Short: "List datasets", Example: "  sqlgate dataset list\n  sqlgate dataset list --engine postgres --json", Args: takes(cobra.NoArgs)}
 	var engine string
 	engineFlag(cmd, &engine, "Only those of this engine")
 	asJSON := cmd.Flags().Bool("json", false, "Print a JSON array.")
@@ -131,7 +131,7 @@ func datasetList(r *remote) *cobra.Command {
 func datasetRemove(r *remote) *cobra.Command {
 	cmd := &cobra.Command{
 		Use: "remove NAME [--engine ENGINE]", Short: "Remove a dataset that no sandbox uses",
-		Example: "  sqlgate dataset remove shop --engine postgres", Args: cobra.ExactArgs(1),
+		Example: "  sqlgate dataset remove shop --engine postgres", Args: takes(cobra.ExactArgs(1)),
 	}
 	var engine string
 	engineFlag(cmd, &engine, "The engine, if more than one has a dataset of that name")

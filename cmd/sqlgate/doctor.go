@@ -9,6 +9,7 @@ import (
 	"io"
 	"log/slog"
 	"os"
+	"path/filepath"
 	"slices"
 	"time"
 
@@ -41,7 +42,7 @@ With no upstream, it tries out the private servers, in a temporary directory.
 Exits with 0 if nothing is unsafe, 1 if something is, and 2 if a server could not be inspected.`,
 		Example: `  sqlgate doctor --upstream postgres://admin:PASSWORD@db.internal/postgres
   sqlgate doctor --config sqlgate.yaml --json`,
-		Args: cobra.NoArgs,
+		Args: takes(cobra.NoArgs),
 	}
 	sources := settingFlags(cmd, "upstream", "engines", "data_dir")
 	asJSON := cmd.Flags().Bool("json", false, "Print a JSON array.")
@@ -49,6 +50,9 @@ Exits with 0 if nothing is unsafe, 1 if something is, and 2 if a server could no
 		c, err := gate.LoadConfig(*sources, all.Engines())
 		if err != nil {
 			return err
+		}
+		if _, err := os.Stat(filepath.Join(c.DataDir, gate.AddressFile)); err == nil && len(c.Upstreams) == 0 {
+			fmt.Fprintf(cmd.ErrOrStderr(), "These are new private servers. If the gate in %s has upstreams, give its --config or --upstream.\n", c.DataDir)
 		}
 		diagnoses, err := diagnose(cmd.Context(), c)
 		if err != nil {
@@ -104,6 +108,9 @@ func printDiagnoses(out io.Writer, diagnoses []diagnosis, asJSON bool) error {
 			return err
 		}
 		out = io.Discard
+	}
+	if len(diagnoses) == 0 {
+		fmt.Fprintln(out, "There is no server to inspect.")
 	}
 	var worst exitCode
 	for _, d := range diagnoses {

@@ -22,11 +22,16 @@ func sandboxExec(r *remote) *cobra.Command {
 		Use:   "exec ID [QUERY | -]",
 		Short: "Run a query in a sandbox, as its learner",
 		Long: `Run a query in a sandbox, under its learner's rules and limits. Without a query,
-it is read from standard input. Exits with 1 if the query fails or is refused.`,
+it is read from standard input. Put -- before a query that starts with a comment.
+
+Exits with 1 if the query fails or is refused.`,
 		Example: `  sqlgate sandbox exec ID 'SELECT title FROM books'
   sqlgate sandbox exec ID --json < answers.sql`,
-		Args: cobra.RangeArgs(1, 2),
+		Args: takes(cobra.RangeArgs(1, 2)),
 	}
+	cmd.SetFlagErrorFunc(func(_ *cobra.Command, err error) error {
+		return fmt.Errorf("%w\nIf this is a query that starts with a comment, put -- and a space before it", err)
+	})
 	asJSON := cmd.Flags().Bool("json", false, "Print the result as JSON.")
 	cmd.RunE = r.run(func(cmd *cobra.Command, c client.Client, args []string) error {
 		in := dataset.Text(cmd.InOrStdin())

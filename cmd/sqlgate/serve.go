@@ -30,7 +30,7 @@ SIGTERM lets open statements and transactions finish, and then stops.`,
 		Example: `  sqlgate serve
   sqlgate serve --engines postgres,sqlite --statement-timeout 5s
   sqlgate serve --config sqlgate.yaml --upstream postgres://admin:PASSWORD@db.internal/postgres`,
-		Args: cobra.NoArgs,
+		Args: takes(cobra.NoArgs),
 	}
 	sources := settingFlags(cmd)
 	verbose := cmd.Flags().Bool("verbose", false, "Also log why each connection ended.")

@@ -57,6 +57,9 @@ func TestSandboxCommands(t *testing.T) {
 
 	harness.Contains(t, s.run(0, "sandbox", "exec", sb.ID, "DELETE FROM loans"), "16 rows affected")
 	harness.Contains(t, s.run(1, "sandbox", "exec", sb.ID, "SELECT pg_sleep(1)"), "blocked: ")
+	harness.Contains(t, s.run(2, "sandbox", "exec", sb.ID, "SELECT", "1"), "usage: sqlgate sandbox exec ID [QUERY | -]")
+	harness.Contains(t, s.run(2, "sandbox", "exec", sb.ID, "-- note\nSELECT 6 * 7"), "put -- and a space before it")
+	harness.Contains(t, s.run(0, "sandbox", "exec", sb.ID, "--", "-- note\nSELECT 6 * 7"), "42")
 	harness.Contains(t, s.run(0, "sandbox", "reset", sb.ID), "reset "+sb.ID)
 	s.input = "\ufeffSELECT count(*), NULL, 9007199254740993, '\\xff'::bytea FROM loans;\r\n"
 	harness.Contains(t, strings.Join(strings.Fields(s.run(0, "sandbox", "exec", sb.ID)), " "), "16 NULL 9007199254740993 0xff (1 row)")
@@ -86,6 +89,7 @@ func TestFindingTheGate(t *testing.T) {
 	s.dir = t.TempDir()
 	harness.Contains(t, s.run(2, "sandbox", "list"), "no gate is running", "--data-dir")
 	harness.Contains(t, s.run(0, "sandbox", "list", "--data-dir", g.Config().DataDir), sb.ID)
+	harness.Contains(t, s.run(0, "doctor", "--engines", "sqlite", "--data-dir", g.Config().DataDir), "no server to inspect", "give its --config or --upstream")
 	harness.Contains(t, s.run(2, "sandbox", "list", "--url", g.URL), "SQLGATE_TOKEN")
 	s.env = []string{"SQLGATE_TOKEN=" + sb.Token}
 	harness.Contains(t, s.run(0, "sandbox", "exec", sb.ID, "--url", g.URL+"/", "SELECT 6 * 7"), "42")
