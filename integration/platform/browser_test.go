@@ -135,12 +135,17 @@ func (p tab) prefer(scheme string) {
 	p.check(err)
 }
 
-// photograph saves a screenshot if SQLGATE_SCREENSHOTS names a folder.
+// photograph saves a dark and a light screenshot if SQLGATE_SCREENSHOTS names a folder.
 func (p tab) photograph(name string) {
 	p.Helper()
-	if dir := os.Getenv("SQLGATE_SCREENSHOTS"); dir != "" {
+	dir := os.Getenv("SQLGATE_SCREENSHOTS")
+	if dir == "" {
+		return
+	}
+	for _, scheme := range []string{"dark", "light"} {
+		p.prefer(scheme)
 		image, err := chromedp.Run(p.ctx, chromedp.FullScreenshot(100))
 		p.check(err)
-		p.check(os.WriteFile(filepath.Join(dir, name+".png"), image, 0o644))
+		p.check(os.WriteFile(filepath.Join(dir, name+"-"+scheme+".png"), image, 0o644))
 	}
 }

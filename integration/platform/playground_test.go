@@ -19,6 +19,10 @@ const (
 	fitsItsWidth = "document.documentElement.scrollWidth <= 390"
 )
 
+func fitsItsBox(place string) string {
+	return "(e => e.scrollWidth <= e.clientWidth)(document.querySelector('" + place + " .scroll'))"
+}
+
 func TestPlayground(t *testing.T) {
 	t.Parallel()
 	chromium := newBrowser(t)
@@ -97,7 +101,8 @@ WHERE b.id NOT IN (10, 14)
 GROUP BY b.id, a.name
 ORDER BY loans DESC, b.title
 LIMIT 9;`)
-	p.sees("figcaption", "9 rows")
+	p.sees("figcaption", "9 rows, 5 columns")
+	p.sees("#objects", "4 in all")
 	p.sees("th.number small", "numeric")
 	const isLight = "parseInt(getComputedStyle(document.body).backgroundColor.slice(4)) > 128"
 	p.prefer("light")
@@ -105,7 +110,6 @@ LIMIT 9;`)
 	p.photograph("playground")
 	p.prefer("dark")
 	p.waitFor("!(" + isLight + ")")
-	p.photograph("dark")
 	p.do(chromedp.EmulateViewport(390, 800, chromedp.EmulateMobile))
 	p.waitFor(fitsItsWidth)
 	p.photograph("phone")
@@ -113,6 +117,9 @@ LIMIT 9;`)
 	p.run(`SELECT NULL::text, '', 'NULL', 9007199254740993, 1.10, '\x00ff'::bytea`)
 	p.waitFor(`[...document.querySelectorAll('#results td')].map(e => e.innerText).join('|') === 'NULL||NULL|9007199254740993|1.10|0x00ff'`)
 	p.waitFor("document.querySelectorAll('#results .null').length === 1")
+	p.run("SELECT repeat('word ', 200), 'end'")
+	p.sees("#results td", "end")
+	p.waitFor(fitsItsBox("#results"))
 	p.run("SELECT generate_series(1, 1001)")
 	p.sees(".truncated", "Only the start")
 	p.run("BEGIN; CREATE TABLE undone ()")
@@ -144,14 +151,16 @@ func viewClass(t *testing.T, chromium context.Context) {
 	p.sees("#learners", markup)
 	p.sees("#rules", "postgres.pg_sleep")
 	p.sees("#recent .code", markup)
-	p.waitFor("(e => e.scrollWidth <= e.clientWidth)(document.querySelector('#recent .scroll'))")
+	p.waitFor(fitsItsBox("#recent"))
 	p.sees("#totals", "Storage")
+	p.waitFor("!document.getElementById('learners').innerText.includes('Invalid Date')")
 	p.waitFor(noMarkup)
 	p.photograph("class")
 	p.fill("filter", "<IMG")
 	p.waitFor(fmt.Sprintf("[...document.querySelectorAll('#learners a')].map(a => a.href).join() === %q", sb.PlaygroundURL))
 	p.do(chromedp.EmulateViewport(390, 800, chromedp.EmulateMobile))
 	p.waitFor(fitsItsWidth)
+	p.waitFor(fitsItsBox("#recent"))
 	p.photograph("class-phone")
 }
 

@@ -45,7 +45,7 @@ function statement(result) {
     const value = element("pre", { className: "card scroll", tabIndex: 0 }, format(result.value));
     return figure(value, Array.isArray(result.value) && counted(result.value.length, "item"));
   }
-  if (result.columns.length > 0) return figure(rowsOf(result), counted(result.rows.length, "row"));
+  if (result.columns.length > 0) return figure(rowsOf(result), `${counted(result.rows.length, "row")}, ${counted(result.columns.length, "column")}`);
   return figure(element("p", { className: "card done" }, result.rows_affected > 0 ? `Done. ${counted(result.rows_affected, "row")} affected.` : "Done."), false);
 }
 

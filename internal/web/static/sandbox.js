@@ -59,6 +59,8 @@ class Playground {
     const schema = await this.call("GET", "schema");
     if (this.drawn !== JSON.stringify(schema)) {
       this.drawn = JSON.stringify(schema);
+      // A long list scrolls, which nothing else shows where scroll bars are hidden.
+      byId("objects").textContent = schema.objects.length > 0 ? `${schema.objects.length.toLocaleString()}${schema.truncated ? "+" : ""} in all` : "";
       showSchema(byId("schema"), schema, (query) => guarded(() => this.peek(query))());
     }
     return schema;
