@@ -4,7 +4,9 @@ import (
 	"bytes"
 	"errors"
 	"fmt"
+	"net/http"
 	"os"
+	"strings"
 	"sync/atomic"
 	"testing"
 
@@ -106,6 +108,7 @@ func TestStopDuringAHungStep(t *testing.T) {
 	s.registry.NoOrphans(t, s.servers...)
 }
 
+// The first upstream to be asked answers probes, but can make no account.
 func TestUpstreamFailsDuringACreate(t *testing.T) {
 	t.Parallel()
 	servers := site.StartServers(t, "redis", "redis")
@@ -118,11 +121,11 @@ func TestUpstreamFailsDuringACreate(t *testing.T) {
 	var failed atomic.Pointer[site.Relay]
 	for _, relay := range relays {
 		relay.Tap(func(message []byte) bool {
-			fails := bytes.Contains(message, []byte(makesRedisAccount)) && failed.CompareAndSwap(nil, relay)
-			if fails {
-				relay.Cut(true)
+			if !bytes.Contains(message, []byte(makesRedisAccount)) {
+				return true
 			}
-			return !fails
+			failed.CompareAndSwap(nil, relay)
+			return failed.Load() != relay
 		})
 	}
 	sb, err := p.Create(api.SandboxRequest{Learner: "student-1", Engine: "redis"})
@@ -131,7 +134,6 @@ func TestUpstreamFailsDuringACreate(t *testing.T) {
 	if records.Count(t, "name = $1 AND upstream <> $2", sb.User, failed.Load().Name) != 1 {
 		t.Error("the sandbox is not on the other upstream")
 	}
-	failed.Load().Cut(false)
 	records.NoOrphans(t, servers...)
 }
 
@@ -158,4 +160,13 @@ func TestTemplateLoadedAgain(t *testing.T) {
 	line.Tap(func([]byte) bool { return true })
 	s.reconfigure(t, "max_upload: 1MB", "max_upload: 10B")
 	s.Holds(t, s.Enrol(t, s.engine, "student-1"), []int{1, 2})
+
+	// The files no longer load, as on a server of another version.
+	_, err = s.registry.Exec(`UPDATE chunks SET data = overlay(data PLACING 'SECRET' FROM position('CREATE TABLE notes' IN data))
+		WHERE position('CREATE TABLE notes' IN data) > 0; DELETE FROM databases WHERE role = 'template'`)
+	site.Must(t, err)
+	_, err = s.Create(api.SandboxRequest{Learner: "student-2", Engine: s.engine, Dataset: site.Course})
+	if wantStatus(t, err, http.StatusServiceUnavailable); strings.Contains(err.Error(), "SECRET") {
+		t.Errorf("the error quotes the files: %v", err)
+	}
 }

@@ -96,13 +96,15 @@ func (m *Manager) clone(ctx context.Context, f *fleet, d registry.Database, from
 // obtain returns a held copy of the current version of the dataset that r names.
 // What a failed attempt made stays held, and goes when the step ends.
 func (m *Manager) obtain(ctx context.Context, f *fleet, holder string, r Request, from Dataset) (registry.Database, error) {
+	var passedOver []string
 	for range maxAttempts {
-		upstream, err := m.place(f)
+		upstream, err := m.place(f, passedOver...)
 		if err != nil {
 			return registry.Database{}, err
 		}
 		d, err := m.obtainOn(ctx, f, upstream, holder, from, m.policy(r.Engine, r.Profile))
-		if errors.Is(err, ErrUnavailable) && !m.answers(f, upstream) {
+		// A server that answers but makes nothing, as with a full disk, always has the most room.
+		if passedOver = append(passedOver, upstream); errors.Is(err, ErrUnavailable) && len(m.open(f, passedOver...)) > 0 {
 			continue
 		}
 		current, failed := m.source(ctx, f.engine, from.Name)
@@ -117,7 +119,7 @@ func (m *Manager) obtain(ctx context.Context, f *fleet, holder string, r Request
 		if current.Hidden && !from.Hidden {
 			return d, errHidden(current)
 		}
-		from = current
+		from, passedOver = current, nil
 	}
 	return registry.Database{}, errorf(ErrBusy, "the %s servers or the dataset kept changing; try again in a moment", f.engine)
 }

@@ -140,12 +140,12 @@ func (m *Manager) probeOne(ctx context.Context, f *fleet, name string) {
 }
 
 // open returns the upstreams that may get new sandboxes, the one with the most room first.
-func (m *Manager) open(f *fleet) []string {
-	drained := m.Config().Drain
+func (m *Manager) open(f *fleet, except ...string) []string {
+	closed := slices.Concat(m.Config().Drain, except)
 	f.mu.Lock()
 	defer f.mu.Unlock()
 	names := slices.DeleteFunc(slices.Sorted(maps.Keys(f.upstreams)), func(name string) bool {
-		return !f.upstreams[name].healthy || slices.Contains(drained, name)
+		return !f.upstreams[name].healthy || slices.Contains(closed, name)
 	})
 	room := func(name string) int { return f.upstreams[name].capacity - f.upstreams[name].load }
 	slices.SortStableFunc(names, func(a, b string) int { return room(b) - room(a) })
@@ -153,12 +153,12 @@ func (m *Manager) open(f *fleet) []string {
 }
 
 // place chooses the upstream for a new database.
-func (m *Manager) place(f *fleet) (string, error) {
-	names := m.open(f)
+func (m *Manager) place(f *fleet, except ...string) (string, error) {
+	names := m.open(f, except...)
 	if len(names) == 0 {
 		// A server that has just come back should not have to wait for the next probe.
 		m.probe(m.life, f)
-		if names = m.open(f); len(names) == 0 {
+		if names = m.open(f, except...); len(names) == 0 {
 			return "", errorf(ErrUnavailable, "no %s server can take a new sandbox right now", f.engine)
 		}
 	}

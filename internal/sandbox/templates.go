@@ -126,6 +126,10 @@ func (m *Manager) reload(ctx context.Context, f *fleet, upstream string, d Datas
 	holder, done := m.beginStep(f)
 	defer done()
 	t, err := m.load(ctx, f, registry.Database{Upstream: upstream, Holder: holder}, &d, files, nil)
+	if _, inFiles := errors.AsType[*dataset.Error](err); inFiles {
+		// The files loaded once, so this server differs. The text may quote data that is hidden.
+		return m.upstreamError(f, err)
+	}
 	if err != nil {
 		return err
 	}
