@@ -51,6 +51,11 @@ func TestDataDirectory(t *testing.T) {
 	site.Must(t, os.Remove(keyFile))
 	refuses(t, g.Dir, "master.key is missing")
 
+	// With a new key, the gate could not log in to these.
+	onlyServers := t.TempDir()
+	site.Must(t, os.Mkdir(filepath.Join(onlyServers, "servers"), 0o700))
+	refuses(t, onlyServers, "servers beside it was made with that key")
+
 	byVariable := harness.Serve(t, g.Dir, []string{"SQLGATE_MASTER_KEY=" + strings.TrimSpace(string(key))}, "--engines", "sqlite")
 	site.Platform{API: byVariable.API}.Holds(t, sb, []int{1, 2})
 	byVariable.Stop(syscall.SIGTERM)

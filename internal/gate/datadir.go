@@ -13,6 +13,7 @@ import (
 	"syscall"
 
 	"github.com/sqlgate/sqlgate/config"
+	"github.com/sqlgate/sqlgate/internal/launch"
 	"github.com/sqlgate/sqlgate/internal/sandbox"
 )
 
@@ -97,9 +98,11 @@ func (d *dataDir) masterKey(c *config.Config) (sandbox.Key, error) {
 	if !errors.Is(err, fs.ErrNotExist) {
 		return nil, err
 	}
-	// A new key could not open a registry that exists, or that other gates use.
-	if _, err := os.Stat(filepath.Join(d.path, registryFile)); err == nil {
-		return nil, fmt.Errorf("%s is missing, but a registry is there; restore the file, or set SQLGATE_MASTER_KEY", path)
+	// A new key could not open a registry or private servers that exist, or a registry that other gates use.
+	for _, name := range []string{registryFile, launch.ServersDir} {
+		if _, err := os.Stat(filepath.Join(d.path, name)); err == nil {
+			return nil, fmt.Errorf("%s is missing, but %s beside it was made with that key; restore the file, or set SQLGATE_MASTER_KEY", path, name)
+		}
 	}
 	if c.Registry != "" {
 		return nil, errors.New("gates that share a registry need the same SQLGATE_MASTER_KEY; make one with `openssl rand -hex 32`")

@@ -16,6 +16,9 @@ import (
 	"syscall"
 )
 
+// ServersDir, in the data directory, holds every place.
+const ServersDir = "servers"
+
 // Place is where one private server lives.
 type Place struct {
 	// Dir is the server's own directory and its working directory. It starts
@@ -77,7 +80,7 @@ func makeDirs(p *Place, dataDir, engine string) error {
 	if p.dataDir, err = filepath.EvalSymlinks(dataDir); err != nil {
 		return err
 	}
-	p.Dir = filepath.Join(p.dataDir, "servers", engine)
+	p.Dir = filepath.Join(p.dataDir, ServersDir, engine)
 	if err := os.MkdirAll(p.Dir, 0o700); err != nil {
 		return err
 	}
