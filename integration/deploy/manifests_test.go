@@ -69,7 +69,7 @@ func TestKubernetesManifestsAgree(t *testing.T) {
 	if !maps.Equal(opened, c.Ports) || !maps.Equal(served, c.Ports) {
 		t.Errorf("the gate listens on %v, the pod opens %v and the Service serves %v", c.Ports, opened, served)
 	}
-	if grace := field[float64](t, "deployment.yaml", pod+".terminationGracePeriodSeconds"); grace <= c.DrainTimeout.Seconds() {
+	if grace := field[float64](t, "deployment.yaml", pod+".terminationGracePeriodSeconds"); grace <= 2*c.DrainTimeout.Seconds() {
 		t.Errorf("a pod is killed after %v s, before it has drained", grace)
 	}
 

@@ -111,7 +111,7 @@ func (s *Server) inventory(ctx context.Context) (inventory, error) {
 	case "mariadb":
 		return sqlInventory(ctx, "mysql", fmt.Sprintf("%s:%s@unix(%s)/", user, password, s.socket()), "SELECT user FROM mysql.global_priv", "SHOW DATABASES")
 	case "redis":
-		return redisInventory(ctx, &redis.Options{Network: "unix", Addr: s.socket(), Username: user, Password: password, DB: 1})
+		return redisInventory(ctx, s.redisOptions())
 	}
 	return mongoInventory(ctx, fmt.Sprintf("mongodb://%s@%s", s.Admin.User, url.QueryEscape(s.socket())))
 }

@@ -14,6 +14,7 @@ import (
 	"testing"
 
 	_ "github.com/jackc/pgx/v5/stdlib" // The "pgx" driver.
+	"github.com/redis/go-redis/v9"
 	"golang.org/x/sync/errgroup"
 
 	"github.com/sqlgate/sqlgate/internal/engine"
@@ -99,8 +100,16 @@ func (s *Server) PID() int { return s.process.PID() }
 func (s *Server) Crash(t testing.TB) {
 	t.Helper()
 	signal := syscall.SIGKILL
-	if s.Engine == "postgres" {
+	switch s.Engine {
+	case "postgres":
 		signal = syscall.SIGQUIT // It reaches the backends too.
+	case "redis":
+		// While a slow disk syncs, Redis answers writes that it has not yet put in its file.
+		client := redis.NewClient(s.redisOptions())
+		defer client.Close()
+		harness.Eventually(t, s.Name+" has written everything", func() bool {
+			return strings.Contains(client.Info(t.Context(), "persistence").Val(), "aof_buffer_length:0\r")
+		})
 	}
 	pid := s.PID()
 	if err := syscall.Kill(pid, signal); err != nil {
@@ -138,6 +147,11 @@ func Open(t testing.TB, driver, dsn string) *sql.DB {
 	db.SetMaxIdleConns(0) // The server may be restarted.
 	t.Cleanup(func() { db.Close() })
 	return db
+}
+
+func (s *Server) redisOptions() *redis.Options {
+	password, _ := s.Admin.User.Password()
+	return &redis.Options{Network: "unix", Addr: s.socket(), Username: s.Admin.User.Username(), Password: password, DB: 1}
 }
 
 func (s *Server) socket() string {
