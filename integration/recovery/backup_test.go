@@ -6,6 +6,7 @@ import (
 	"regexp"
 	"syscall"
 	"testing"
+	"time"
 
 	"github.com/sqlgate/sqlgate/internal/api"
 	"github.com/sqlgate/sqlgate/internal/harness"
@@ -25,10 +26,10 @@ func TestBackupAndRestore(t *testing.T) {
 			site.Must(t, err)
 		})
 		site.Must(t, os.Link(filepath.Join(g.Dir, "master.key"), filepath.Join(restored, "master.key")))
-		setStockAside(t, site.FileRegistry(t, restored))
+		prepare(t, site.FileRegistry(t, restored))
 		g.Dir = restored
 		g.Start()
-		check(g)
+		check(g, site.FileRegistry(t, restored))
 	})
 
 	t.Run("postgres", func(t *testing.T) {
@@ -42,20 +43,29 @@ func TestBackupAndRestore(t *testing.T) {
 			run("pg_dump", "--no-owner", "--file="+dump, db.Admin.String())
 		})
 		run("psql", "--set=ON_ERROR_STOP=1", "--file="+dump, restored.Admin.String())
-		setStockAside(t, site.SharedRegistry(t, restored))
-		check(site.ServeShared(t, restored, config, site.Flags(servers...)...))
+		prepare(t, site.SharedRegistry(t, restored))
+		check(site.ServeShared(t, restored, config, site.Flags(servers...)...), site.SharedRegistry(t, restored))
 	})
 }
 
-func setStockAside(t *testing.T, registry site.Registry) {
+// prepare readies a restored registry, in which every sandbox's life ran out a day ago.
+func prepare(t *testing.T, registry site.Registry) {
+	_, err := registry.Exec("UPDATE sandboxes SET expires_at = $1", time.Now().Add(-24*time.Hour).UnixMilli())
+	site.Must(t, err)
+	follow(t, registry, "UPDATE sandboxes SET expires_at")
+	follow(t, registry, "UPDATE databases SET holder")
+}
+
+// follow runs the manual's statement that starts with the words.
+func follow(t *testing.T, registry site.Registry, words string) {
 	manual, err := os.ReadFile("../../docs/operating.md")
 	site.Must(t, err)
-	_, err = registry.Exec(string(regexp.MustCompile(`UPDATE databases[^;]*`).Find(manual)))
+	_, err = registry.Exec(string(regexp.MustCompile(words + `[^;]*`).Find(manual)))
 	site.Must(t, err)
 }
 
 // teach uses a gate before and after a backup, stops it, and returns the check of the restored one.
-func teach(t *testing.T, g *site.Gate, registry site.Registry, backUp func()) func(*site.Gate) {
+func teach(t *testing.T, g *site.Gate, registry site.Registry, backUp func()) func(*site.Gate, site.Registry) {
 	var stayed, left []api.Sandbox
 	for _, engine := range []string{"postgres", "redis", "sqlite"} {
 		site.Must(t, g.Publish(engine, 1))
@@ -71,7 +81,7 @@ func teach(t *testing.T, g *site.Gate, registry site.Registry, backUp func()) fu
 	registry.Settle(t)
 	g.Process.Stop(syscall.SIGTERM)
 
-	return func(g *site.Gate) {
+	return func(g *site.Gate, registry site.Registry) {
 		for i, sb := range stayed {
 			if sb.Engine == "sqlite" {
 				g.Holds(t, sb, []int{1})
@@ -82,6 +92,15 @@ func teach(t *testing.T, g *site.Gate, registry site.Registry, backUp func()) fu
 			g.Holds(t, g.Enrol(t, sb.Engine, "new"), []int{1})
 			site.Must(t, g.Reset(left[i]))
 			g.Holds(t, left[i], []int{1})
+		}
+
+		follow(t, registry, "UPDATE databases SET role = 'trash' WHERE role")
+		registry.Settle(t)
+		if n := registry.Count(t, "role = 'foreign'"); n > 0 {
+			t.Errorf("%d databases are still set aside", n)
+		}
+		for _, sb := range left {
+			g.Holds(t, sb, []int{1})
 		}
 	}
 }
