@@ -11,50 +11,47 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
-	"time"
 
 	"github.com/spf13/cobra"
 
 	"github.com/sqlgate/sqlgate/config"
+	"github.com/sqlgate/sqlgate/internal/api"
 	"github.com/sqlgate/sqlgate/internal/engine"
 	"github.com/sqlgate/sqlgate/internal/engine/all"
 	"github.com/sqlgate/sqlgate/internal/gate"
 )
-
-const inspectTime = time.Minute
-
-// A diagnosis is what doctor found on one upstream.
-type diagnosis struct {
-	Engine   string           `json:"engine"`
-	Upstream string           `json:"upstream"`
-	Problems []engine.Problem `json:"problems"`
-	// Error says why it could not be inspected.
-	Error string `json:"error,omitempty"`
-}
 
 func doctorCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "doctor",
 		Short: "Say what is unsafe on the upstream servers, and how to mend it",
 		Long: `Say what is unsafe on the upstream servers, and how to mend it. Nothing is changed.
-With no upstream, it tries out the private servers, in a temporary directory.
+With no upstream given, it asks the gate that runs in the data directory, or the one at --url.
+If none runs, it tries out the private servers, in a temporary directory.
 
 Exits with 0 if nothing is unsafe, 1 if something is, and 2 if a server could not be inspected.`,
 		Example: `  sqlgate doctor --upstream postgres://admin:PASSWORD@db.internal/postgres
-  sqlgate doctor --config sqlgate.yaml --json`,
+  sqlgate doctor --config sqlgate.yaml --json
+  sqlgate doctor --data-dir /var/lib/sqlgate`,
 		Args: takes(cobra.NoArgs),
 	}
 	sources := settingFlags(cmd, "upstream", "engines", "data_dir")
+	r := &remote{}
+	cmd.Flags().StringVar(&r.url, "url", "", urlHelp)
+	cmd.MarkFlagsMutuallyExclusive("url", "upstream")
 	asJSON := cmd.Flags().Bool("json", false, "Print a JSON array.")
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
 		c, err := gate.LoadConfig(*sources, all.Engines())
 		if err != nil {
 			return err
 		}
-		if _, err := os.Stat(filepath.Join(c.DataDir, gate.AddressFile)); err == nil && len(c.Upstreams) == 0 {
-			fmt.Fprintf(cmd.ErrOrStderr(), "These are new private servers. If the gate in %s has upstreams, give its --config or --upstream.\n", c.DataDir)
+		r.dataDir = c.DataDir
+		_, noGate := os.Stat(filepath.Join(c.DataDir, gate.AddressFile))
+		find := diagnose
+		if r.url != "" || noGate == nil && len(c.Upstreams) == 0 {
+			find = r.diagnose
 		}
-		diagnoses, err := diagnose(cmd.Context(), c)
+		diagnoses, err := find(cmd.Context(), c)
 		if err != nil {
 			return err
 		}
@@ -63,7 +60,17 @@ Exits with 0 if nothing is unsafe, 1 if something is, and 2 if a server could no
 	return cmd
 }
 
-func diagnose(ctx context.Context, c *config.Config) (diagnoses []diagnosis, err error) {
+// diagnose asks a running gate, which alone knows the upstreams that it was started with.
+func (r *remote) diagnose(ctx context.Context, c *config.Config) ([]api.Diagnosis, error) {
+	running, err := r.find()
+	if err != nil {
+		return nil, err
+	}
+	diagnoses, err := running.Diagnoses(ctx)
+	return slices.DeleteFunc(diagnoses, func(d api.Diagnosis) bool { return !slices.Contains(c.Engines, d.Engine) }), err
+}
+
+func diagnose(ctx context.Context, c *config.Config) (diagnoses []api.Diagnosis, err error) {
 	dir, err := os.MkdirTemp("", "sqlgate-doctor")
 	if err != nil {
 		return nil, err
@@ -79,32 +86,19 @@ func diagnose(ctx context.Context, c *config.Config) (diagnoses []diagnosis, err
 	defer func() { err = errors.Join(err, opened.Close()) }()
 	for _, d := range served {
 		if why := opened.Missing[d.Name()]; why != nil {
-			diagnoses = append(diagnoses, diagnosis{d.Name(), "private", []engine.Problem{}, why.Error()})
+			diagnoses = append(diagnoses, api.Diagnosis{Engine: d.Name(), Upstream: "private", Problems: []engine.Problem{}, Error: why.Error()})
 		}
 		if e := opened.Served[d.Name()]; e != nil {
-			for _, upstream := range e.UpstreamNames() {
-				diagnoses = append(diagnoses, inspect(ctx, e, upstream))
-			}
+			diagnoses = append(diagnoses, api.Engine{Definition: d, Runner: e.Instance, Upstreams: e.UpstreamNames()}.Diagnose(ctx)...)
 		}
 	}
 	return diagnoses, nil
 }
 
-func inspect(ctx context.Context, e *gate.Engine, upstream string) diagnosis {
-	ctx, cancel := context.WithTimeout(ctx, inspectTime)
-	defer cancel()
-	problems, err := e.Instance.(engine.Inspector).Inspect(ctx, upstream)
-	d := diagnosis{Engine: e.Name(), Upstream: upstream, Problems: append([]engine.Problem{}, problems...)}
-	if err != nil {
-		d.Error = err.Error()
-	}
-	return d
-}
-
 // printDiagnoses also returns the exit code that goes with them.
-func printDiagnoses(out io.Writer, diagnoses []diagnosis, asJSON bool) error {
+func printDiagnoses(out io.Writer, diagnoses []api.Diagnosis, asJSON bool) error {
 	if asJSON {
-		if err := json.NewEncoder(out).Encode(append([]diagnosis{}, diagnoses...)); err != nil {
+		if err := json.NewEncoder(out).Encode(append([]api.Diagnosis{}, diagnoses...)); err != nil {
 			return err
 		}
 		out = io.Discard

@@ -22,6 +22,8 @@ import (
 // checkoutDataDir is where `make run` keeps its data.
 const checkoutDataDir = ".data"
 
+const urlHelp = "The gate's HTTP address. The token is then read from SQLGATE_TOKEN."
+
 // A remote is the flags by which a command finds a running gate.
 type remote struct{ dataDir, url string }
 
@@ -34,7 +36,7 @@ func remoteGroup(use, short string, subcommands ...func(*remote) *cobra.Command)
 	}
 	r := &remote{}
 	cmd.PersistentFlags().StringVar(&r.dataDir, "data-dir", "", "The data directory of a gate on this machine. Default: ./.data if a gate runs there, else that of serve.")
-	cmd.PersistentFlags().StringVar(&r.url, "url", "", "The gate's HTTP address. The token is then read from SQLGATE_TOKEN.")
+	cmd.PersistentFlags().StringVar(&r.url, "url", "", urlHelp)
 	cmd.MarkFlagsMutuallyExclusive("data-dir", "url")
 	var examples []string
 	for _, subcommand := range subcommands {

@@ -2,6 +2,7 @@ package platform
 
 import (
 	"encoding/csv"
+	"net/http/httptest"
 	"os"
 	"os/exec"
 	"slices"
@@ -9,6 +10,7 @@ import (
 	"testing"
 
 	"github.com/sqlgate/sqlgate/internal/api"
+	"github.com/sqlgate/sqlgate/internal/engine/all"
 	"github.com/sqlgate/sqlgate/internal/harness"
 )
 
@@ -89,12 +91,25 @@ func TestFindingTheGate(t *testing.T) {
 	s.dir = t.TempDir()
 	harness.Contains(t, s.run(2, "sandbox", "list"), "no gate is running", "--data-dir")
 	harness.Contains(t, s.run(0, "sandbox", "list", "--data-dir", g.Config().DataDir), sb.ID)
-	harness.Contains(t, s.run(0, "doctor", "--engines", "sqlite", "--data-dir", g.Config().DataDir), "no server to inspect", "give its --config or --upstream")
 	harness.Contains(t, s.run(2, "sandbox", "list", "--url", g.URL), "SQLGATE_TOKEN")
 	s.env = []string{"SQLGATE_TOKEN=" + sb.Token}
 	harness.Contains(t, s.run(0, "sandbox", "exec", sb.ID, "--url", g.URL+"/", "SELECT 6 * 7"), "42")
 	harness.Contains(t, s.run(2, "sandbox", "list", "--url", g.URL), "admin token")
 	harness.Contains(t, s.run(2, "sandbox", "list", "--url", "18080"), "http://")
+}
+
+func TestDoctorAsksARunningGate(t *testing.T) {
+	s := newShell(t)
+	harness.Contains(t, s.run(0, "doctor", "--data-dir", g.Config().DataDir), "mariadb (private)", "mongodb (private)", "postgres (private)", "redis (private)")
+	harness.Contains(t, s.run(0, "doctor", "--engines", "sqlite"), "no server to inspect")
+
+	gone := httptest.NewServer(nil)
+	gone.Close()
+	lost := harness.Start(t, harness.Options{Engines: all.Engines(), Config: "upstream: ['postgres://admin@" + gone.Listener.Addr().String() + "/postgres']"})
+	s.env = []string{"SQLGATE_TOKEN=" + lost.Token}
+	if got, want := s.run(2, "doctor", "--url", lost.URL), "postgres (upstream 1)\n  could not inspect: the gate's log says why\n"; got != want {
+		t.Errorf("got %q, want %q", got, want)
+	}
 }
 
 func TestARosterGetsWorkingLogins(t *testing.T) {

@@ -36,6 +36,7 @@ var routes = map[string]bool{
 	"GET /v1/datasets":                     false,
 	"PUT /v1/datasets/{engine}/{name}":     false,
 	"DELETE /v1/datasets/{engine}/{name}":  false,
+	"GET /v1/doctor":                       false,
 	"GET /v1/refusals":                     false,
 }
 

@@ -28,6 +28,8 @@ import (
 type Engine struct {
 	engine.Definition
 	engine.Runner
+	// Upstreams names its servers. An embedded engine has none.
+	Upstreams []string
 }
 
 // Options are what the API is built from.
@@ -71,6 +73,7 @@ func New(options Options) (http.Handler, error) {
 	s.toolRoutes()
 	s.datasetRoutes()
 	s.refusalRoutes()
+	s.doctorRoutes()
 	mux.Handle("/", s.unrouted(mux))
 
 	document, err := json.Marshal(s.huma.OpenAPI())

@@ -13,6 +13,8 @@ import (
 	"strings"
 
 	"github.com/danielgtaylor/huma/v2"
+
+	"github.com/sqlgate/sqlgate/internal/api"
 )
 
 // A Client is a gate's address and a token.
@@ -42,6 +44,12 @@ func (c Client) send(ctx context.Context, method, path string, body io.Reader) (
 	}
 	problem.Status = response.StatusCode
 	return nil, problem
+}
+
+// Diagnoses has the gate inspect its upstreams.
+func (c Client) Diagnoses(ctx context.Context) ([]api.Diagnosis, error) {
+	list, err := call[api.DiagnosisList](ctx, c, http.MethodGet, "/v1/doctor", nil)
+	return list.Upstreams, err
 }
 
 // call sends in, unless it is nil, and returns the answer.

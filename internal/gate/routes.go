@@ -10,7 +10,7 @@ import (
 func (g *Gate) routes() (http.Handler, error) {
 	engines := map[string]api.Engine{}
 	for name, e := range g.Served {
-		engines[name] = api.Engine{Definition: e.Definition, Runner: e.Instance}
+		engines[name] = api.Engine{Definition: e.Definition, Runner: e.Instance, Upstreams: e.UpstreamNames()}
 	}
 	calls, err := api.New(api.Options{
 		Config: g.Config, Manager: g.Manager, Proxy: g.Proxy, Engines: engines,
