@@ -1,10 +1,12 @@
 package mongodb
 
 import (
+	"cmp"
 	"errors"
 
 	"go.mongodb.org/mongo-driver/v2/x/bsonx/bsoncore"
 
+	"github.com/sqlgate/sqlgate/internal/mongowire"
 	"github.com/sqlgate/sqlgate/proxy"
 )
 
@@ -34,6 +36,8 @@ type failure struct {
 	message string
 	// index is the place in its batch of a write that failed.
 	index int
+	// details is JSON that says which of a validator's rules a document broke.
+	details []byte
 }
 
 func fail(c code, message string) *failure { return &failure{code: c, message: message} }
@@ -67,18 +71,25 @@ func denied(d *proxy.Denial) *failure {
 	}
 }
 
+// maxDetails bounds a failure's details, which quote the document's values.
+const maxDetails = 4 << 10
+
 // failureIn returns the error in a reply, or nil. A write reports its own under ok: 1.
 func failureIn(reply bsoncore.Document) error {
 	if ok, _ := reply.Lookup("ok").AsInt64OK(); ok == 1 {
-		var failed bool
-		if reply, failed = reply.Lookup("writeErrors", "0").DocumentOK(); !failed {
+		if reply.Lookup("writeErrors").Type == 0 {
 			return nil
 		}
+		reply, _ = reply.Lookup("writeErrors", "0").DocumentOK()
 	}
 	f := &failure{}
 	f.code.number, _ = reply.Lookup("code").AsInt32OK()
-	f.message, _ = reply.Lookup("errmsg").StringValueOK()
+	message, _ := reply.Lookup("errmsg").StringValueOK()
+	f.message = cmp.Or(message, "The command failed, and the server's message is too long to show.")
 	index, _ := reply.Lookup("index").AsInt32OK()
 	f.index = int(index)
+	if details := reply.Lookup("errInfo", "details"); details.Type != 0 && len(details.Data) <= maxDetails {
+		f.details = mongowire.AppendJSON(nil, details)
+	}
 	return f
 }

@@ -59,7 +59,7 @@ func (s *session) reply(p pending, size int, batch mongowire.Batch) error {
 		p.answer(s.client.Out, p.reply)
 		out = io.Discard
 	case p.explains:
-		body, err := s.upstream.read(bodyAt, size-bodyAt)
+		body, err := s.upstream.body(size)
 		if err == nil {
 			p.answer(s.client.Out, withoutAddress(body))
 		}

@@ -29,14 +29,21 @@ func (sh shell) run(call mongotext.Call) (s query.Statement, err error) {
 		return sh.first(command, call.Shape == mongotext.Counted)
 	case mongotext.Length:
 		n := 0
-		_, err = sh.each(command, maxServerMessage, func(bsoncore.Value) bool { n++; return true })
+		_, err = sh.batches(command, 0, func(items mongowire.Scanner, dropped int) bool {
+			for n += dropped; items.Next(); {
+				n++
+			}
+			return true
+		})
 		return query.Statement{Value: strconv.AppendInt(nil, int64(n), 10)}, err
 	}
-	reply, _, err := sh.exchange(command, maxServerMessage)
+	reply, dropped, err := sh.exchange(command, sh.room())
 	if err != nil {
 		return s, err
 	}
-	return sh.present(call.Shape, command, reply), nil
+	s = sh.present(call.Shape, command, reply)
+	s.Truncated = s.Truncated || dropped > 0
+	return s, nil
 }
 
 func (sh shell) room() int { return int(min(sh.budget.Bytes, maxServerMessage)) }
@@ -44,8 +51,21 @@ func (sh shell) room() int { return int(min(sh.budget.Bytes, maxServerMessage)) 
 // each visits a command's results until visit declines one or a batch outgrows
 // room, and reports whether any were left.
 func (sh shell) each(command []byte, room int, visit func(bsoncore.Value) bool) (more bool, err error) {
+	return sh.batches(command, room, func(items mongowire.Scanner, dropped int) bool {
+		for items.Next() {
+			if !visit(items.Value()) {
+				return false
+			}
+		}
+		return dropped == 0
+	})
+}
+
+// batches gives visit the items of each batch that fit in room, and the number of
+// those that do not. It reports whether visit declined a batch.
+func (sh shell) batches(command []byte, room int, visit func(items mongowire.Scanner, dropped int) bool) (declined bool, err error) {
 	for {
-		reply, more, err := sh.exchange(command, room)
+		reply, dropped, err := sh.exchange(command, room)
 		if err != nil {
 			return false, err
 		}
@@ -55,19 +75,14 @@ func (sh shell) each(command []byte, room int, visit func(bsoncore.Value) bool) 
 				batch = v
 			}
 		}
-		for items := mongowire.Scan(batch.Data); items.Next(); {
-			if !visit(items.Value()) {
-				more = true
-				break
-			}
-		}
+		declined = !visit(mongowire.Scan(batch.Data), dropped)
 		id, _ := reply.Lookup("cursor", "id").Int64OK()
 		if id == 0 {
-			return more, nil
+			return declined, nil
 		}
 		namespace, _ := reply.Lookup("cursor", "ns").StringValueOK()
 		_, collection, _ := strings.Cut(namespace, ".")
-		if more {
+		if declined {
 			_, err = sh.conn.run(sh.database, "killCursors", collection, "cursors", []int64{id})
 			return true, err
 		}
@@ -122,7 +137,7 @@ func (sh shell) first(command []byte, counted bool) (s query.Statement, err erro
 }
 
 func (sh shell) single(v bsoncore.Value) query.Statement {
-	if json, fits := sh.take(v); fits {
+	if json, fits := sh.take(v); fits && v.Type != 0 {
 		return query.Statement{Value: json}
 	}
 	return query.Statement{Value: []byte("null"), Truncated: true}

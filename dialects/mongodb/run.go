@@ -50,7 +50,7 @@ func (m *instance) Run(ctx context.Context, link *proxy.Link, text string, budge
 	if denial := link.Denial(); denial != nil {
 		result.Err = denial.QueryError()
 	} else if f, ok := errors.AsType[*failure](err); ok {
-		result.Err = &query.Error{Code: query.Database, Message: f.message}
+		result.Err = &query.Error{Code: query.Database, Message: f.message, Hint: string(f.details)}
 	} else if result.Err, ok = errors.AsType[*query.Error](err); !ok {
 		return query.Result{}, err
 	}

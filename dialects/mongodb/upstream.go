@@ -125,34 +125,27 @@ func (c *conn) run(database string, command ...any) (bsoncore.Document, error) {
 	if err != nil {
 		return nil, err
 	}
-	reply, _, err := c.exchange(body, maxServerMessage)
+	reply, _, err := c.exchange(body, 0)
 	return reply, err
 }
 
-// exchange is run for a finished body. Of the reply's batch it keeps the items
-// that fit in room bytes, and reports whether there were more.
-func (c *conn) exchange(body []byte, room int) (reply bsoncore.Document, cut bool, err error) {
+// exchange is run for a finished body. It holds about room bytes of the reply, or a
+// buffer's worth if that is more, and counts the items and fields that it left out.
+func (c *conn) exchange(body []byte, room int) (reply bsoncore.Document, dropped int, err error) {
 	c.Out.Put(mongowire.AppendMessage(nil, 0, body))
-	size, head, err := c.awaitReply()
+	size, _, err := c.awaitReply()
 	if err != nil {
-		return nil, false, err
+		return nil, 0, err
 	}
-	batch := mongowire.FindBatch(head[bodyAt:])
-	// An item's key and the array's own length take up room too.
-	room += mongowire.HeadSize
-	if cut = batch.Size > room; !cut {
-		reply, err = c.read(bodyAt, size-bodyAt)
-	} else {
-		start, startErr := c.read(bodyAt, batch.At+room)
-		after, afterErr := c.read(batch.Size-room, size-bodyAt-batch.At-batch.Size)
-		if err = errors.Join(startErr, afterErr); err == nil {
-			reply = batch.Shorten(start, after)
-		}
+	if room = max(room, wire.BufferSize); size <= room {
+		reply, err = c.body(size)
+	} else if err = c.In.Discard(bodyAt); err == nil {
+		reply, dropped, err = mongowire.Prune(c.In, room)
 	}
 	if err != nil {
-		return nil, false, err
+		return nil, 0, err
 	}
-	return reply, cut, failureIn(reply)
+	return reply, dropped, failureIn(reply)
 }
 
 // awaitReply returns the size and the first bytes of the next message, and consumes nothing.
@@ -169,12 +162,9 @@ func (c *conn) awaitReply() (size int, head []byte, err error) {
 	return h.Length, head, err
 }
 
-// read skips some bytes and returns a copy of the next n.
-func (c *conn) read(skip, n int) ([]byte, error) {
-	if err := c.In.Discard(skip); err != nil {
-		return nil, err
-	}
-	b := make([]byte, n)
-	_, err := io.ReadFull(c.In, b)
-	return b, err
+// body returns a copy of the body of the next message, which has that size.
+func (c *conn) body(size int) ([]byte, error) {
+	message := make([]byte, size)
+	_, err := io.ReadFull(c.In, message)
+	return message[bodyAt:], err
 }

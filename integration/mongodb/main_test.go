@@ -37,7 +37,7 @@ profiles:
   patient: {statement_timeout: 10m}
   small: {extends: extended, max_storage: 1MB}
   terse: {max_result: 1MB, max_http_rows: 150, max_http_result: 50kB}
-  lenient: {allow: [mongodb.drop_database, mongodb.list_databases, mongodb.run_command]}
+  lenient: {allow: [mongodb.findAndModify, mongodb.drop_database, mongodb.list_databases, mongodb.run_command]}
 `
 
 var gate *harness.Gate

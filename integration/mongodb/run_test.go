@@ -4,6 +4,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"reflect"
+	"runtime"
 	"strings"
 	"testing"
 
@@ -104,6 +105,51 @@ func TestTruncation(t *testing.T) {
 	}
 	if n := onServer(t, admin(t), sb, `"type": "idleCursor"`); n != 0 {
 		t.Errorf("%d cursors were left open", n)
+	}
+}
+
+func TestNoReplyIsHeldPastTheBudget(t *testing.T) {
+	const documentSize = 8 << 20
+	sb := newSandbox(t, "lenient")
+	value(t, sb, `db.c.insertMany([{_id: 1}, {_id: 2}, {_id: 3}])
+		db.c.updateOne({_id: 2}, [{$set: {text: {$reduce: {input: {$range: [0, 23]}, initialValue: "x", in: {$concat: ["$$value", "$$value"]}}}}}])`)
+	for _, c := range []struct {
+		text, want string
+		truncated  bool
+	}{
+		{`db.c.find().itcount()`, `3`, false},
+		{`db.c.findOneAndUpdate({_id: 2}, {$set: {seen: true}})`, `null`, true},
+		{`db.runCommand({distinct: "c", key: "text"})`, `{"values":[],"ok":1.0}`, true},
+	} {
+		var before, after runtime.MemStats
+		runtime.ReadMemStats(&before)
+		result := gate.Run(t, sb, c.text)
+		runtime.ReadMemStats(&after)
+		if result.Err != nil {
+			t.Fatal(result.Err)
+		}
+		s, allocated := result.Statements[0], after.TotalAlloc-before.TotalAlloc
+		if string(s.Value) != c.want || s.Truncated != c.truncated || allocated >= documentSize {
+			t.Errorf("%s: %.100s, truncated %t, with %d bytes allocated", c.text, s.Value, s.Truncated, allocated)
+		}
+	}
+	wantValue(t, sb, `db.c.countDocuments({seen: true})`, `1`)
+}
+
+func TestAnErrorPastTheBudgetIsStillAnError(t *testing.T) {
+	sb := newSandbox(t, "terse")
+	value(t, sb, `db.c.insertOne({text: "`+strings.Repeat("x", 100_000)+`"})`)
+	for _, text := range []string{`db.c.find({}, {n: {$toInt: "$text"}})`, `db.c.updateOne({}, [{$set: {n: {$toInt: "$text"}}}])`} {
+		if err := gate.Run(t, sb, text).Err; err == nil || err.Code != query.Database || !strings.Contains(err.Message, "too long to show") {
+			t.Errorf("%s: got %.200v", text, err)
+		}
+	}
+}
+
+func TestAFailedValidationNamesTheRule(t *testing.T) {
+	err := gate.Run(t, newSandbox(t, "extended"), `db.createCollection("c", {validator: {$jsonSchema: {required: ["title"]}}}); db.c.insertOne({})`).Err
+	if err == nil || err.Message != "Document failed validation" || !strings.Contains(err.Hint, `"missingProperties":["title"]`) {
+		t.Errorf("got %+v", err)
 	}
 }
 

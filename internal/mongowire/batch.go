@@ -3,11 +3,10 @@ package mongowire
 import (
 	"bytes"
 	"encoding/binary"
-	"slices"
 )
 
 // A Batch is where a reply's body keeps its list of results. Finding it takes only
-// the body's first bytes, so a reply can be passed on, or cut down, as it arrives.
+// the body's first bytes, so a reply can be passed on as it arrives.
 type Batch struct {
 	// At and Size give the array's place in the body.
 	At, Size int
@@ -63,23 +62,4 @@ func OpenCursor(afterBatch []byte) (id int64, collection string) {
 		}
 	}
 	return id, ""
-}
-
-// Shorten makes a valid body from one that stops partway through the batch, and
-// from what came after the batch. Only whole items are kept.
-func (b Batch) Shorten(start, after []byte) []byte {
-	kept := b.At + 4
-	for s := (Scanner{rest: start[kept:]}); s.Next(); {
-		kept += 2 + len(s.Key) + len(s.Data)
-	}
-	body := slices.Concat(start[:kept], []byte{0}, after)
-	lost := uint32(b.At + b.Size - kept - 1)
-	lengths := []int{0, b.At}
-	if b.InCursor {
-		lengths = append(lengths, cursorAt)
-	}
-	for _, at := range lengths {
-		binary.LittleEndian.PutUint32(body[at:], binary.LittleEndian.Uint32(body[at:])-lost)
-	}
-	return body
 }

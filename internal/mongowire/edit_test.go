@@ -3,11 +3,9 @@ package mongowire_test
 import (
 	"bytes"
 	"slices"
-	"strings"
 	"testing"
 
 	"go.mongodb.org/mongo-driver/v2/bson"
-	"go.mongodb.org/mongo-driver/v2/x/bsonx/bsoncore"
 	"pgregory.net/rapid"
 
 	"github.com/sqlgate/sqlgate/internal/mongowire"
@@ -45,31 +43,5 @@ func TestEditsTouchOnlyTheirFields(t *testing.T) {
 		check(func(c mongowire.Command) []byte { return c.Without("lsid") },
 			slices.DeleteFunc(slices.Clone(whole), func(e bson.E) bool { return e.Key == "lsid" }))
 		check(func(c mongowire.Command) []byte { return c.On("a longer name") }, append(fields, bson.E{Key: "$db", Value: "a longer name"}))
-	})
-}
-
-func TestAShortenedReplyIsAValidOne(t *testing.T) {
-	rapid.Check(t, func(t *rapid.T) {
-		items := []string{}
-		for _, n := range rapid.SliceOf(rapid.IntRange(0, 50)).Draw(t, "lengths") {
-			items = append(items, strings.Repeat("x", n))
-		}
-		reply := func(items []string) []byte {
-			cursor := bson.D{{Key: "nextBatch", Value: items}, {Key: "id", Value: int64(7)}, {Key: "ns", Value: "d.a.b"}}
-			return marshal(t, bson.D{{Key: "cursor", Value: cursor}, {Key: "ok", Value: 1}})
-		}
-		whole := reply(items)
-		batch := mongowire.FindBatch(whole[:min(len(whole), mongowire.HeadSize)])
-		after := whole[batch.At+batch.Size:]
-		if id, collection := mongowire.OpenCursor(after); id != 7 || collection != "a.b" {
-			t.Fatalf("cursor %d on %q", id, collection)
-		}
-		room := rapid.IntRange(4, batch.Size-1).Draw(t, "room")
-		got := batch.Shorten(whole[:batch.At+room], after)
-		kept, _ := bsoncore.Document(got).Lookup("cursor", "nextBatch").Array().Values()
-		oneMoreFits := len(kept) < len(items) && len(reply(items[:len(kept)+1])) <= batch.At+room+1+len(after)
-		if !bytes.Equal(got, reply(items[:len(kept)])) || oneMoreFits {
-			t.Fatalf("got %q", got)
-		}
 	})
 }
