@@ -24,6 +24,9 @@ func (p *parser) operation(collection bsoncore.Value, m method) Call {
 		call.Shape, call.command = FirstDocument, p.find(collection, m).with("limit", integer(1)).with("singleBatch", boolean(true))
 	case "aggregate":
 		call.Shape, call.command = Documents, p.aggregate(collection, m)
+		if verbosity := option(p.options(m, 1), "explain"); verbosity.Equal(boolean(true)) || verbosity.Type == bsoncore.TypeString {
+			call = p.explain(call, method{m.name, []bsoncore.Value{verbosity}})
+		}
 	case "countDocuments":
 		call.Shape, call.command = Counted, p.countDocuments(collection, m)
 	case "count":

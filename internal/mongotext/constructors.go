@@ -19,8 +19,10 @@ func (p *parser) constructed(dst []byte) ([]byte, bsoncore.Type) {
 	name := string(p.advance().text)
 	var args constructorArgs
 	switch {
-	case name == "function" || name == "Date" && !isNew:
-		p.fail("%s is JavaScript, which is not run here; write a literal, such as ISODate(\"2024-03-01\")", name)
+	case name == "function" || p.token.is("=") && p.peek().is(">"):
+		p.fail(noFunctions)
+	case name == "Date" && !isNew:
+		return p.now(dst)
 	case p.token.is("("):
 		args = p.arguments()
 	case name != "MinKey" && name != "MaxKey":
@@ -37,6 +39,21 @@ func (p *parser) constructed(dst []byte) ([]byte, bsoncore.Type) {
 		p.fail("%.64s(%.40s): %v", name, args.text(0, ""), err)
 	}
 	return dst, t
+}
+
+// now reads what follows Date when there is no "new": Date() is the time as text, and Date.now() as a number.
+func (p *parser) now(dst []byte) ([]byte, bsoncore.Type) {
+	now, asNumber := time.Now().UTC(), p.accept(".")
+	if asNumber {
+		p.expect("now")
+	}
+	if len(p.arguments()) > 0 {
+		p.fail(`without "new", Date ignores its arguments; write new Date(...) or ISODate(...)`)
+	}
+	if asNumber {
+		return bsoncore.AppendDouble(dst, float64(now.UnixMilli())), bsoncore.TypeDouble
+	}
+	return bsoncore.AppendString(dst, now.Format("Mon Jan 02 2006 15:04:05")+" GMT+0000 (Coordinated Universal Time)"), bsoncore.TypeString
 }
 
 type constructorArgs []bsoncore.Value
@@ -137,8 +154,16 @@ func (a constructorArgs) date() (int64, error) {
 	return t.UnixMilli() + int64(parts[6]), nil
 }
 
-// parseDate reads the ISO 8601 forms that ISODate takes. A time with no zone is UTC.
+// parseDate reads the ISO 8601 forms that ISODate takes, and those of new Date in
+// which day and month cannot be confused. A time with no zone is UTC.
 func parseDate(text string) (time.Time, error) {
+	for _, day := range []string{"2006-1-2", "2006/1/2", "Jan 2, 2006", "January 2, 2006"} {
+		for _, clock := range []string{"", " 15:04", " 15:04:05"} {
+			if t, err := time.Parse(day+clock, text); err == nil {
+				return t, nil
+			}
+		}
+	}
 	text = strings.Replace(text, " ", "T", 1)
 	for _, layout := range []string{"2006-01-02T15:04:05", "2006-01-02T15:04", "2006-01-02", "20060102T150405", "20060102", "2006-01", "2006"} {
 		for _, zone := range []string{"Z07:00", "Z0700", "Z07", ""} {

@@ -41,6 +41,8 @@ func (p *parser) value(dst []byte) ([]byte, bsoncore.Type) {
 		return dst, bsoncore.TypeNull
 	case p.token.kind == word:
 		return p.constructed(dst)
+	case p.token.is("("): // It starts an arrow function far more often than anything else.
+		p.fail(noFunctions)
 	}
 	p.unexpected("a value")
 	return dst, bsoncore.TypeNull

@@ -1,6 +1,7 @@
 package mongotext
 
 import (
+	"bytes"
 	"fmt"
 	"strings"
 	"unicode/utf8"
@@ -23,7 +24,10 @@ func (e *UnknownMethodError) Error() string {
 	return fmt.Sprintf("%.64s() is not a supported method", e.Name)
 }
 
-const onlyCalls = "only calls on db with literal arguments are read here, such as db.books.find({year: 1999}); mongosh runs other JavaScript"
+const (
+	onlyCalls   = "only calls on db with literal arguments are read here, such as db.books.find({year: 1999}); mongosh runs other JavaScript"
+	noFunctions = "functions are JavaScript, which mongosh runs but this does not; a find() shows its documents by itself"
+)
 
 // A parser keeps its first error and from then on sees only the end of the text,
 // so every loop stops without a check after each step.
@@ -99,7 +103,11 @@ func (p *parser) expect(text string) {
 func (p *parser) list(closer string, item func()) {
 	for p.err == nil && !p.accept(closer) {
 		item()
-		if !p.accept(",") && !p.token.is(closer) {
+		switch {
+		case p.accept(",") || p.token.is(closer):
+		case p.token.kind == mark && bytes.ContainsAny(p.token.text, "+-*/"):
+			p.fail("%q is JavaScript, which is not run here; write the result as a literal", p.token.text)
+		default:
 			p.unexpected(`"," or "` + closer + `"`)
 		}
 	}
@@ -124,6 +132,9 @@ func (p *parser) statement() Call {
 	path, methods := p.chain()
 	if switched && (len(path) > 0 || len(methods) != 1 || methods[0].name != "getSiblingDB") {
 		p.fail(onlyCalls)
+	}
+	if len(path) > 0 && len(methods) == 0 && p.token.is("-") {
+		p.fail(`a collection with a hyphen in its name needs quotes, as in db["my-books"].find()`)
 	}
 	if p.err != nil {
 		return Call{}
@@ -155,7 +166,7 @@ func (p *parser) chain() (path []string, methods []method) {
 		case p.token.is("("):
 			methods = append(methods, method{name, p.arguments()})
 		case len(methods) > 0:
-			p.fail("%.64q after a call needs parentheses", name)
+			p.fail("%.64q needs parentheses if it is a method; only mongosh reads a result's properties", name)
 		default:
 			path = append(path, name)
 		}

@@ -9,6 +9,7 @@ import (
 	"strings"
 	"testing"
 	"testing/iotest"
+	"time"
 
 	"go.mongodb.org/mongo-driver/v2/bson"
 	"pgregory.net/rapid"
@@ -43,6 +44,9 @@ var literals = map[string]string{
 	`ISODate("1970-01-01T01:00:00.25+01")`: `{"$date":{"$numberLong":"250"}}`,
 	`new Date(1970, 0, 2)`:                 `{"$date":{"$numberLong":"86400000"}}`,
 	`new Date(1700000000000)`:              `{"$date":{"$numberLong":"1700000000000"}}`,
+	`new Date("Jan 02, 1970")`:             `{"$date":{"$numberLong":"86400000"}}`,
+	`new Date("January 1, 1970 00:00:01")`: `{"$date":{"$numberLong":"1000"}}`,
+	`new Date("1970/1/2")`:                 `{"$date":{"$numberLong":"86400000"}}`,
 	`BinData(0, "AP8=")`:                   `{"$binary":{"base64":"AP8=","subType":"00"}}`,
 	`Timestamp(1, 2)`:                      `{"$timestamp":{"t":1,"i":2}}`,
 	`MaxKey`:                               `{"$maxKey":1}`,
@@ -63,11 +67,27 @@ func TestLiterals(t *testing.T) {
 	}
 }
 
+func TestDateWithoutNew(t *testing.T) {
+	before := time.Now().Truncate(time.Second)
+	got, err := command("db.c.find({text: Date(), number: Date.now()})")
+	if err != nil {
+		t.Fatal(err)
+	}
+	text, _ := time.Parse("Mon Jan 02 2006 15:04:05 GMT-0700 (Coordinated Universal Time)", got.Lookup("filter", "text").StringValue())
+	for _, at := range []time.Time{text, time.UnixMilli(int64(got.Lookup("filter", "number").Double()))} {
+		if at.Before(before) || at.After(time.Now()) {
+			t.Errorf("got %v, from %v", at, got)
+		}
+	}
+}
+
 var commands = map[string]string{
 	`db.a.b.find({x: 1}, {y: 0}).sort({x: -1}).skip(1).limit(2).pretty()`: `"find":"a.b","filter":{"x":1},"projection":{"y":0},"sort":{"x":-1},"skip":1,"limit":2`,
 	`await db["a-b"].findOne()`:                                 `"find":"a-b","filter":{},"limit":1,"singleBatch":true`,
 	`db.getCollection("c").find().forEach(printjson)`:           `"find":"c","filter":{}`,
 	`db.c.aggregate({$match: {}}, {$limit: 1})`:                 `"aggregate":"c","pipeline":[{"$match":{}},{"$limit":1}],"cursor":{}`,
+	`db.c.aggregate([], {explain: "executionStats"})`:           `"explain":{"aggregate":"c","pipeline":[],"cursor":{}},"verbosity":"executionStats"`,
+	`db.c.updateOne({}, {$set: {a: 1}}, {sort: {b: 1}})`:        `"update":"c","updates":[{"q":{},"u":{"$set":{"a":1}},"sort":{"b":1}}]`,
 	`db.c.countDocuments({}, {limit: 2})`:                       `"aggregate":"c","pipeline":[{"$match":{}},{"$limit":2},{"$count":"n"}],"cursor":{}`,
 	`db.c.insertMany([{_id: 1}], {ordered: false})`:             `"insert":"c","documents":[{"_id":1}],"ordered":false`,
 	`db.c.updateMany({}, {$set: {a: 1}}, {upsert: true})`:       `"update":"c","updates":[{"q":{},"u":{"$set":{"a":1}},"upsert":true,"multi":true}]`,
@@ -101,6 +121,13 @@ func TestErrorsNameTheCause(t *testing.T) {
 		`db.c.find({a: ISODate("01/02/2024")})`:                     "not a date",
 		`db.c.find({a: NumberInt(3000000000)})`:                     "the type can hold",
 		`db.c.updateOne({}, {a: 1})`:                                "needs an operator",
+		`db.c.find().forEach(d => print(d))`:                        "functions are JavaScript",
+		`db.c.find().forEach((d) => print(d))`:                      "functions are JavaScript",
+		`db.c.find().forEach(function (d) {})`:                      "functions are JavaScript",
+		`db.c.find({a: 60 * 60})`:                                   "write the result",
+		`db.c.find({a: Date("2024-03-01")})`:                        "ignores its arguments",
+		`db.c.find().toArray().length`:                              "only mongosh reads",
+		`db.my-books.find()`:                                        `db["my-books"]`,
 		`db.c.deleteMany()`:                                         "argument 1 of deleteMany() must be a document",
 		`db.c.insertMany([1])`:                                      "item 1",
 		`db.c.frobnicate()`:                                         "frobnicate() is not a supported method",

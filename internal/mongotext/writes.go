@@ -34,7 +34,7 @@ func (p *parser) insert(collection bsoncore.Value, m method, types ...bsoncore.T
 func (p *parser) update(collection bsoncore.Value, m method) object {
 	options := p.options(m, 2)
 	change := object{{"q", p.required(m, 0, bsoncore.TypeEmbeddedDocument)}, {"u", p.change(m)}}.
-		withOptions(options, "upsert", "arrayFilters", "collation", "hint")
+		withOptions(options, "upsert", "arrayFilters", "collation", "hint", "sort")
 	switch m.name {
 	case "updateMany":
 		change = change.with("multi", boolean(true))

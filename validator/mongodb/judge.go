@@ -70,7 +70,7 @@ func (j *judge) message(c mongowire.Command, sections []byte) {
 	case string(c.Database) == j.database:
 	case !onAdmin:
 		j.hit(otherDatabase, "database "+string(c.Database))
-	case !worksOnAdmin(name, rule):
+	case !worksOnAdmin(name, rule) && !sentToAdmin(c.Name):
 		j.hit(adminCommand, string(c.Name)+" on admin")
 	}
 	if name == "count" && !j.typed && isUnfiltered(c.Body) {
@@ -90,6 +90,12 @@ func isUnfiltered(count []byte) bool {
 func worksOnAdmin(name, rule string) bool {
 	return name == "ping" || name == "buildInfo" || name == "endSessions" ||
 		rule == "mongodb.is_master" || rule == "mongodb.list_databases"
+}
+
+// sentToAdmin knows the methods on a learner's own collections that clients aim at
+// admin. The whitelist refuses them, and unlike the rule for admin it names the cause.
+func sentToAdmin(command []byte) bool {
+	return string(command) == "renameCollection" || string(command) == "bulkWrite"
 }
 
 func (j *judge) whitelist(name string, spelled []byte) {

@@ -48,6 +48,7 @@ var wireCases = []struct {
 	{"ping on admin", body(`{"ping": 1, "$db": "admin"}`), casefile.Allow, false},
 	{"find on admin", body(`{"find": "c", "$db": "admin"}`), "mongodb.admin_command", false},
 	{"unlisted on admin", body(`{"getParameter": 1, "$db": "admin"}`), "mongodb.admin_command", false},
+	{"a rename", body(`{"renameCollection": "sgown.a", "to": "sgown.b", "$db": "admin"}`), "mongodb.unlisted", false},
 	{"another database", body(`{"find": "c", "$db": "sgother"}`), "mongodb.get_sibling_db", false},
 	{"a longer name", body(`{"find": "c", "$db": "sgown\u0000x"}`), "mongodb.get_sibling_db", false},
 	{"currentOp()", body(`{"aggregate": 1, "pipeline": [{"$currentOp": {}}], "$db": "admin"}`), "mongodb.current_op", false},
