@@ -187,6 +187,9 @@ func (r *requests) send(raw []byte, e expectation, grows bool) {
 }
 
 func (r *requests) refuse(why error) {
+	if r.transaction != nil {
+		r.transaction.aborted = true
+	}
 	r.send([]byte(standIn), expectation{treatment: swapped, text: errorReply(why)}, false)
 }
 

@@ -117,6 +117,29 @@ func TestOneTransactionCannotOutgrowTheLimit(t *testing.T) {
 	)...)
 }
 
+func TestOneTransactionCannotSearchWithoutEnd(t *testing.T) {
+	t.Parallel()
+	const searches = "-ERR The transaction could search through more data than the sandbox's storage limit…"
+	c := connect(t, newSandbox(t, "small"))
+	queue := func(n int, command string) []string {
+		return append([]string{"MULTI", "+OK"}, slices.Repeat([]string{command, "+QUEUED"}, n)...)
+	}
+	c.expect("RPUSH long"+strings.Repeat(" element", 15_000), ":15000", "RPUSH short a", ":1")
+	c.expect(append(queue(6, "KEYS s*"), "EXEC", "*[*[$short] *[$short]…")...)
+	c.expect(append(queue(20, "KEYS s*"), "EXEC", searches, "DBSIZE", ":2")...)
+	c.expect(append(queue(500, "LREM short 0 b"), "EXEC", "*[:0 :0…")...)
+	c.expect(append(queue(15, "LREM long 1 element"), "LPOS long b", searches, "LPOS long b", searches, "EXEC", "-EXECABORT…", "LLEN long", ":15000")...)
+}
+
+func TestSortTakesNoHugeKey(t *testing.T) {
+	t.Parallel()
+	const tooLarge = "-ERR The key is larger than SORT's limit of 8 MB (sort_size).…"
+	c := connect(t, newSandbox(t, ""))
+	push := []string{"RPUSH l " + strings.Repeat("x", 1_000_000), ":…"}
+	c.expect(slices.Concat(slices.Repeat(push, 6), []string{"SORT l ALPHA LIMIT 0 0", "*[]"}, slices.Repeat(push, 3),
+		[]string{"SORT l ALPHA", tooLarge, "MULTI", "+OK", "SORT l ALPHA", tooLarge, "EXEC", "-EXECABORT…", "SORT", "-ERR wrong number…"})...)
+}
+
 // Many drivers write a whole pipeline before they read any of it.
 func TestLongPipelineWrittenBeforeAnyRead(t *testing.T) {
 	t.Parallel()

@@ -13,6 +13,8 @@ type Effect struct {
 	Copies bool
 	// Heavy is set if it can work through all the stored data, however short its reply.
 	Heavy bool
+	// Walks is set if it can go through the whole list at its first key, however short its reply.
+	Walks bool
 	// Reach is the offset in bytes up to which it pads a string with zeros.
 	Reach int64
 }
@@ -23,9 +25,11 @@ func (c Command) Effect(name []byte) Effect {
 	case "SET", "MSET", "MSETNX", "APPEND", "INCR", "INCRBY", "INCRBYFLOAT", "DECR", "DECRBY",
 		"SETNX", "SETEX", "PSETEX", "GETSET", "RENAME", "RENAMENX",
 		"HSET", "HMSET", "HSETNX", "HSETEX", "HINCRBY", "HINCRBYFLOAT",
-		"LPUSH", "RPUSH", "LPUSHX", "RPUSHX", "LSET", "LINSERT", "RPOPLPUSH", "BRPOPLPUSH", "LMOVE", "BLMOVE",
+		"LPUSH", "RPUSH", "LPUSHX", "RPUSHX", "LSET", "RPOPLPUSH", "BRPOPLPUSH", "LMOVE", "BLMOVE",
 		"SADD", "SMOVE", "ZADD", "ZINCRBY", "PFADD", "GEOADD", "XADD", "XCLAIM", "XAUTOCLAIM":
 		return Effect{Grows: true}
+	case "LPOS", "LREM", "LINSERT":
+		return Effect{Grows: string(name) == "LINSERT", Walks: len(c) > 1}
 	case "XGROUP":
 		return Effect{Grows: c.Is(1, "CREATE") || c.Is(1, "CREATECONSUMER")}
 	case "XREADGROUP": // Each group keeps its own list of the entries that it has read.
