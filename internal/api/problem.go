@@ -30,6 +30,9 @@ func (s *server) problem(ctx context.Context, err error) *huma.ErrorModel {
 	status, detail := http.StatusInternalServerError, err.Error()
 	_, inFiles := errors.AsType[*dataset.Error](err)
 	switch {
+	case errors.Is(err, registry.ErrUnavailable):
+		s.outages.Do(func() { s.Log.Warn("HTTP requests are failing", "error", err) })
+		status, detail = http.StatusServiceUnavailable, "the gate's registry is not available; try again in a moment"
 	case inFiles, errors.Is(err, sandbox.ErrInvalid):
 		status = http.StatusUnprocessableEntity
 	case errors.Is(err, sandbox.ErrNotFound):
@@ -40,9 +43,6 @@ func (s *server) problem(ctx context.Context, err error) *huma.ErrorModel {
 		status = http.StatusServiceUnavailable
 	case ctx.Err() != nil:
 		status, detail = http.StatusServiceUnavailable, "the request was cancelled"
-	case errors.Is(err, registry.ErrUnavailable):
-		s.outages.Do(func() { s.Log.Warn("HTTP requests are failing", "error", err) })
-		status, detail = http.StatusServiceUnavailable, "the gate's registry is not available; try again in a moment"
 	default:
 		s.Log.Error("an HTTP request failed", "error", err)
 		detail = ownFault
