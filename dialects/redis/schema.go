@@ -14,22 +14,26 @@ import (
 
 var errEnough = errors.New("enough keys")
 
-// Schema lists keys and their types. If it is truncated, it holds the keys that SCAN gave first.
+// Schema lists keys with their types and lifetimes. If it is truncated, it holds the keys that SCAN gave first.
 func (*instance) Schema(ctx context.Context, link *proxy.Link, limit int) (query.Schema, error) {
-	kinds := map[string]string{}
+	objects := map[string]query.Object{}
 	room := maxOwnReply
 	err := visit(ctx, link, func(c *conn) error {
 		return c.scan(func(keys []string) error {
+			lives, err := c.each(keys, func(key string) []string { return []string{"PTTL", key} })
+			if err != nil {
+				return err
+			}
 			types, err := c.each(keys, func(key string) []string { return []string{"TYPE", key} })
 			for i, kind := range types {
 				key := keys[i]
-				if kind.Text == "none" || kinds[key] != "" {
+				if _, listed := objects[key]; listed || kind.Text == "none" {
 					continue
 				}
-				if room -= len(key); len(kinds) == limit || room < 0 {
+				if room -= len(key); len(objects) == limit || room < 0 {
 					return errEnough
 				}
-				kinds[key] = kind.Text
+				objects[key] = describe(key, kind.Text, lives[i].Int())
 			}
 			return err
 		})
@@ -38,14 +42,22 @@ func (*instance) Schema(ctx context.Context, link *proxy.Link, limit int) (query
 	if err != nil && !schema.Truncated {
 		return schema, err
 	}
-	for _, key := range slices.Sorted(maps.Keys(kinds)) {
-		object := query.Object{Name: key, Kind: kinds[key], Query: readAll(kinds[key], redistext.Quote(key))}
-		if !utf8.ValidString(key) {
-			object.Name = redistext.Quote(key)
-		}
-		schema.Objects = append(schema.Objects, object)
+	for _, key := range slices.Sorted(maps.Keys(objects)) {
+		schema.Objects = append(schema.Objects, objects[key])
 	}
 	return schema, nil
+}
+
+// describe takes PTTL's answer, which is negative for a key that does not expire.
+func describe(key, kind string, milliseconds int64) query.Object {
+	object := query.Object{Name: key, Kind: kind, Query: readAll(kind, redistext.Quote(key))}
+	if !utf8.ValidString(key) {
+		object.Name = redistext.Quote(key)
+	}
+	if milliseconds > 0 {
+		object.TTLSeconds = 1 + (milliseconds-1)/1000
+	}
+	return object
 }
 
 func readAll(kind, key string) string {

@@ -83,7 +83,9 @@ var redisExercises = []exercise{
 	{"delete", "DEL book:1", "DEL book:1 absent", "DEL book:2", grade.WrongData, grade.Rules{}},
 	{"made-up stream ids", "XADD log * a 1", "XADD log * a 1", "XADD log * a 2", grade.WrongData, grade.Rules{}},
 	{"made-up stream ids in a result", "XADD log * a 1\nXRANGE log - +", "XADD log * a 1\nXRANGE log - +", "XADD log * a 1\nXLEN log", grade.WrongRows, grade.Rules{Compare: "both"}},
-	{"expiry", "SETEX k 9000 v\nTTL k", "SET k v\nEXPIRE k 9000\nTTL k", "SET k v\nTTL k", grade.WrongRows, grade.Rules{Compare: "both", Tolerance: 100}},
+	{"a key expires", "SETEX k 9000 v", "SET k v\nEXPIRE k 9000", "SET k v", grade.WrongData, grade.Rules{}},
+	{"a key expires in time", "EXPIRE book:1 9000", "EXPIRE book:1 500\nEXPIRE book:1 9000", "EXPIRE book:1 900", grade.WrongData, grade.Rules{}},
+	{"a key stays", "SET k v", "SETEX k 9000 v\nPERSIST k", "SETEX k 9000 v", grade.WrongData, grade.Rules{}},
 }
 
 const pricedDocuments = "db.books.find({price: {$gt: 0}}, {title: 1, _id: 0})"
@@ -138,7 +140,7 @@ func TestDoingNothingNeverPasses(t *testing.T) {
 	for engine, unseen := range map[string]string{
 		"postgres": "ALTER TABLE authors ADD CONSTRAINT lived CHECK (born < died)",
 		"sqlite":   "DELETE FROM loans WHERE card = 0",
-		"redis":    "EXPIRE book:1 9000",
+		"redis":    "DEL absent",
 	} {
 		r = api.GradeRequest{Engine: engine, Dataset: "library", Solution: unseen}
 		asAdmin(t, http.MethodPost, "/v1/grade", toJSON(t, r)).is(t, http.StatusUnprocessableEntity, "changes nothing that is compared")

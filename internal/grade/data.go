@@ -194,6 +194,9 @@ func (c *comparison) compareObject(ctx context.Context, want, got query.Object) 
 
 func (c *comparison) compareContents(want, got query.Object, expected, actual table) (*Verdict, error) {
 	subject := "The " + titled(want)
+	if verdict := compareLifetimes(subject, want.TTLSeconds, got.TTLSeconds, time.Since(c.started)); verdict != nil {
+		return verdict, nil
+	}
 	columns, sameNames := byName(expected.columns, actual.columns)
 	if !sameNames || !c.AnyColumnOrder && !slices.IsSorted(columns) {
 		return wrong(WrongData, "%s should have the columns %s, but has %s.", subject, listed(expected.columns), listed(actual.columns)), nil

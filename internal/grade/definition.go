@@ -3,6 +3,7 @@ package grade
 import (
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/sqlgate/sqlgate/internal/query"
 )
@@ -34,6 +35,20 @@ func (c change) redefines(after query.Object) bool {
 	before, existed := c.before.find(after.Name)
 	sameNames := slices.EqualFunc(before.Columns, after.Columns, func(a, b query.Field) bool { return a.Name == b.Name })
 	return existed && after.Kind == "table" && sameNames && !slices.Equal(definition(before), definition(after))
+}
+
+// compareLifetimes takes seconds, or 0 for ever. The two were read at different
+// moments, which are less than apart from each other.
+func compareLifetimes(subject string, want, got int64, apart time.Duration) *Verdict {
+	switch {
+	case want == 0 && got != 0:
+		return wrong(WrongData, "%s should not expire.", subject)
+	case want != 0 && got == 0:
+		return wrong(WrongData, "%s should expire, but does not.", subject)
+	case max(want-got, got-want) > 1+int64(apart/time.Second):
+		return wrong(WrongData, "%s should expire in about %d seconds, not %d.", subject, want, got)
+	}
+	return nil
 }
 
 func compareDefinitions(subject string, want, got query.Object) *Verdict {

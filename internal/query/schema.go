@@ -15,6 +15,8 @@ type Object struct {
 	Kind    string  `json:"kind"`
 	Columns []Field `json:"columns,omitempty"`
 	Keys    []Key   `json:"keys,omitempty"`
+	// TTLSeconds is how long a Redis key has left, rounded up, if it expires.
+	TTLSeconds int64 `json:"ttl_seconds,omitempty"`
 	// Query is one statement that reads the whole object under the default profile.
 	Query string `json:"query"`
 }
