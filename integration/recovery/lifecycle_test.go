@@ -11,6 +11,7 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/sqlgate/sqlgate/internal/api"
+	"github.com/sqlgate/sqlgate/internal/dataset"
 	"github.com/sqlgate/sqlgate/internal/engine"
 	"github.com/sqlgate/sqlgate/internal/harness"
 	"github.com/sqlgate/sqlgate/internal/harness/site"
@@ -173,6 +174,20 @@ func (s school) replacedDataset(t *testing.T) {
 	wantStatus(t, s.Call(http.MethodPut, path+"?hidden=true&filename=secret.json", []struct{ N int }{{1}}, nil), http.StatusConflict)
 	site.Must(t, s.Reset(sb))
 	s.Holds(t, sb, []int{5})
+}
+
+func TestUpstreamDownAtTheFirstStart(t *testing.T) {
+	t.Parallel()
+	relay := site.NewRelay(t, site.StartServers(t, "redis")[0])
+	relay.Cut(true)
+	g := harness.Start(t, harness.Options{Engines: []engine.Definition{site.Definition("redis")}, Config: "pool_size: 0\n" + site.Upstreams(relay.Server)})
+	create := func() error {
+		_, err := site.Platform{API: g.API}.Create(api.SandboxRequest{Learner: "student-1", Engine: "redis", Dataset: dataset.BuiltinName})
+		return err
+	}
+	wantStatus(t, create(), http.StatusServiceUnavailable)
+	relay.Cut(false)
+	harness.Eventually(t, "the built-in dataset is served", func() bool { return create() == nil })
 }
 
 func TestFullUpstream(t *testing.T) {

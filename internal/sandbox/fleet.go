@@ -159,13 +159,17 @@ func (m *Manager) place(f *fleet, except ...string) (string, error) {
 		// A server that has just come back should not have to wait for the next probe.
 		m.probe(m.life, f)
 		if names = m.open(f, except...); len(names) == 0 {
-			return "", errorf(ErrUnavailable, "no %s server can take a new sandbox right now", f.engine)
+			return "", errNoServer(f)
 		}
 	}
 	f.mu.Lock()
 	defer f.mu.Unlock()
 	f.upstreams[names[0]].load++
 	return names[0], nil
+}
+
+func errNoServer(f *fleet) error {
+	return errorf(ErrUnavailable, "no %s server can take a new sandbox right now", f.engine)
 }
 
 // Health reports, for each engine, whether any of its upstreams answers.

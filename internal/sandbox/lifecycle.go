@@ -15,6 +15,7 @@ import (
 	"github.com/google/uuid"
 
 	"github.com/sqlgate/sqlgate/internal/audit"
+	"github.com/sqlgate/sqlgate/internal/dataset"
 	"github.com/sqlgate/sqlgate/internal/registry"
 	"github.com/sqlgate/sqlgate/validator"
 )
@@ -38,6 +39,10 @@ func (m *Manager) resolve(ctx context.Context, r *Request) (*fleet, Dataset, err
 		return nil, Dataset{}, errorf(ErrInvalid, "there is no profile %.40q; there are %s", r.Profile, strings.Join(slices.Sorted(maps.Keys(profiles)), ", "))
 	}
 	from, err := m.source(ctx, r.Engine, r.Dataset)
+	// The built-in dataset is missing until a server has answered, which is the cause to name.
+	if errors.Is(err, ErrNotFound) && r.Dataset == dataset.BuiltinName && len(m.open(f)) == 0 {
+		err = errNoServer(f)
+	}
 	return f, from, err
 }
 
