@@ -1,7 +1,6 @@
 package launch
 
 import (
-	"bytes"
 	"context"
 	"fmt"
 	"io"
@@ -9,12 +8,17 @@ import (
 	"os/exec"
 	"path/filepath"
 	"runtime"
+	"slices"
 	"syscall"
 	"time"
 )
 
 // stopGrace is how long a server may take to write its data out.
 const stopGrace = 30 * time.Second
+
+// killGroupOnTERM runs its arguments. The parent-death signal reaches only one process,
+// and an installer's children would go on writing where the next gate starts afresh.
+const killGroupOnTERM = `trap 'kill -KILL 0' TERM; "$@" & wait $!`
 
 // child is one run of a program.
 type child struct {
@@ -29,22 +33,13 @@ type child struct {
 // Run runs a one-off program, such as initdb, as the server's user. A failure
 // carries the end of the program's output.
 func (p Place) Run(ctx context.Context, path string, args ...string) error {
-	return p.RunWithInput(ctx, nil, path, args...)
-}
-
-// RunWithInput is Run for a program that reads its standard input.
-func (p Place) RunWithInput(ctx context.Context, input []byte, path string, args ...string) error {
-	var stdin io.Reader
-	if input != nil {
-		stdin = bytes.NewReader(input)
-	}
 	pids, err := p.claim(ctx, syscall.SIGTERM)
 	if err != nil {
 		return err
 	}
 	defer pids.release()
 
-	c, err := p.spawn(Spec{Path: path, Args: args, StopSignal: syscall.SIGKILL}, stdin, pids)
+	c, err := p.spawn(Spec{Path: path, Args: args, StopSignal: syscall.SIGTERM}, pids, "/bin/sh", "-c", killGroupOnTERM, "sh")
 	if err != nil {
 		return err
 	}
@@ -60,7 +55,8 @@ func (p Place) RunWithInput(ctx context.Context, input []byte, path string, args
 	return nil
 }
 
-func (p Place) spawn(spec Spec, stdin io.Reader, pids *pidFile) (*child, error) {
+// spawn starts a program, as the arguments of wrapper if there is one.
+func (p Place) spawn(spec Spec, pids *pidFile, wrapper ...string) (*child, error) {
 	if err := p.makeSocketDir(); err != nil {
 		return nil, err
 	}
@@ -79,9 +75,10 @@ func (p Place) spawn(spec Spec, stdin io.Reader, pids *pidFile) (*child, error) 
 		return nil, err
 	}
 
-	cmd := exec.Command(spec.Path, spec.Args...)
+	line := slices.Concat(wrapper, []string{spec.Path}, spec.Args)
+	cmd := exec.Command(line[0], line[1:]...)
 	cmd.Dir, cmd.Env = p.Dir, append(p.environment(), spec.Env...)
-	cmd.Stdin, cmd.Stdout, cmd.Stderr = stdin, output, output
+	cmd.Stdout, cmd.Stderr = output, output
 	// In a group of its own, the server outlasts a Ctrl-C until the gate has drained.
 	cmd.SysProcAttr = &syscall.SysProcAttr{Credential: p.runAs, Setpgid: true}
 
@@ -90,7 +87,7 @@ func (p Place) spawn(spec Spec, stdin io.Reader, pids *pidFile) (*child, error) 
 		// The parent-death signal and the mount namespace belong to a thread. This
 		// one is never unlocked, so it lives as long as the child and ends with it.
 		runtime.LockOSThread()
-		err := p.prepareThread(cmd, spec.StopSignal)
+		err := p.prepareThread(cmd, spec)
 		if err == nil {
 			err = cmd.Start()
 		}

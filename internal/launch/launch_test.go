@@ -20,7 +20,10 @@ import (
 	"go.uber.org/goleak"
 )
 
-const gateDirVariable = "LAUNCH_TEST_GATE_DIR"
+const (
+	gateDirVariable   = "LAUNCH_TEST_GATE_DIR"
+	installerVariable = "LAUNCH_TEST_INSTALLER"
+)
 
 // TestMain doubles as a gate that a test can kill.
 func TestMain(m *testing.M) {
@@ -32,6 +35,9 @@ func TestMain(m *testing.M) {
 	place, err := NewPlace(dir, "redis", slog.Default())
 	if err != nil {
 		panic(err)
+	}
+	if script := os.Getenv(installerVariable); script != "" {
+		panic(place.Run(context.Background(), "/bin/sh", "-c", script))
 	}
 	server, err := startRedis(place)
 	if err != nil {
@@ -172,6 +178,27 @@ func TestKilledGate(t *testing.T) {
 	}
 }
 
+func TestAnInstallersChildrenEndWithAKilledGate(t *testing.T) {
+	place := newPlace(t)
+	gate := exec.Command(must(os.Executable()))
+	gate.Env = append(os.Environ(), gateDirVariable+"="+place.dataDir, installerVariable+"=sleep 120 & echo $! >child; wait")
+	if err := gate.Start(); err != nil {
+		t.Fatal(err)
+	}
+	var child int
+	eventually(t, "the installer has a child", func() bool {
+		text, _ := os.ReadFile(filepath.Join(place.Dir, "child"))
+		_, err := fmt.Sscan(string(text), &child)
+		return err == nil
+	})
+	_ = gate.Process.Kill()
+	_ = gate.Wait()
+	if runtime.GOOS != "linux" {
+		must(place.claim(t.Context(), syscall.SIGTERM)).release()
+	}
+	eventually(t, "the child ends", func() bool { return birthOf(child) == "" })
+}
+
 func TestLeftoverIsEndedOnlyIfItIsTheSameProcess(t *testing.T) {
 	for _, same := range []bool{true, false} {
 		place := newPlace(t)
@@ -200,16 +227,16 @@ func TestRunIsUnprivilegedUnderAClosedDirectory(t *testing.T) {
 	place := newPlace(t)
 	closed := filepath.Dir(place.dataDir)
 	program := filepath.Join(closed, toolsDir, "bin", "probe")
-	script := "#!/bin/sh\n{ id -un; cat \"$1\" -; echo \"[$SQLGATE_MASTER_KEY]\"; } >\"$(pwd -P)/out\"\n"
+	script := "#!/bin/sh\n{ id -un; cat \"$1\"; echo \"[$SQLGATE_MASTER_KEY]\"; } >\"$(pwd -P)/out\"\n"
 	if err := errors.Join(os.MkdirAll(filepath.Dir(program), 0o755), os.WriteFile(program, []byte(script), 0o755)); err != nil {
 		t.Fatal(err)
 	}
 	given := must(place.WriteFile("given", []byte("file ")))
-	if err := place.RunWithInput(t.Context(), []byte("input "), program, given); err != nil {
+	if err := place.Run(t.Context(), program, given); err != nil {
 		t.Fatal(err)
 	}
 	got := string(must(os.ReadFile(filepath.Join(place.Dir, "out"))))
-	if want := place.User + "\nfile input []\n"; got != want || place.User == "root" {
+	if want := place.User + "\nfile []\n"; got != want || place.User == "root" {
 		t.Errorf("got %q, want %q and not root", got, want)
 	}
 	if mode := must(os.Stat(closed)).Mode().Perm(); mode != 0o700 {

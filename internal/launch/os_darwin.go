@@ -3,15 +3,14 @@ package launch
 import (
 	"fmt"
 	"os/exec"
-	"syscall"
 
 	"golang.org/x/sys/unix"
 )
 
 // prepareThread cannot tie the child to the gate, as macOS has no parent-death
 // signal. A server that a killed gate leaves behind is ended by the next one.
-func (p Place) prepareThread(cmd *exec.Cmd, _ syscall.Signal) error {
-	return p.openWay(p.needs(cmd.Path))
+func (p Place) prepareThread(_ *exec.Cmd, spec Spec) error {
+	return p.openWay(p.needs(spec.Path))
 }
 
 // birthOf tells one holder of a process id from another. It is "" for a

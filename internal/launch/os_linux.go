@@ -6,15 +6,14 @@ import (
 	"os"
 	"os/exec"
 	"slices"
-	"syscall"
 
 	"golang.org/x/sys/unix"
 )
 
 // prepareThread readies the calling thread, which must be locked, to start cmd.
-func (p Place) prepareThread(cmd *exec.Cmd, stop syscall.Signal) error {
-	cmd.SysProcAttr.Pdeathsig = stop
-	dirs := p.needs(cmd.Path)
+func (p Place) prepareThread(cmd *exec.Cmd, spec Spec) error {
+	cmd.SysProcAttr.Pdeathsig = spec.StopSignal
+	dirs := p.needs(spec.Path)
 	if !slices.ContainsFunc(dirs, func(dir string) bool { return p.barrier(dir) != "" }) {
 		return nil
 	}

@@ -16,7 +16,7 @@ import (
 	"syscall"
 )
 
-// ServersDir, in the data directory, holds every place.
+// ServersDir is the folder of the data directory that holds every place.
 const ServersDir = "servers"
 
 // Place is where one private server lives.

@@ -85,7 +85,7 @@ func (s *Process) vacate() {
 }
 
 func (s *Process) boot(ctx context.Context) (*child, error) {
-	c, err := s.place.spawn(s.spec, nil, s.pids)
+	c, err := s.place.spawn(s.spec, s.pids)
 	if err != nil {
 		return nil, err
 	}
