@@ -15,6 +15,7 @@ import (
 	"github.com/sqlgate/sqlgate/internal/dataset"
 	"github.com/sqlgate/sqlgate/internal/engine/all"
 	"github.com/sqlgate/sqlgate/internal/gate"
+	"github.com/sqlgate/sqlgate/internal/pace"
 	"github.com/sqlgate/sqlgate/internal/sandbox"
 )
 
@@ -53,6 +54,12 @@ func serve(ctx context.Context, out io.Writer, options gate.Options) error {
 	g, err := gate.Start(ctx, options)
 	if err != nil {
 		return err
+	}
+	if os.Getenv("GOGC") == "" {
+		go pace.Collector(ctx)
+	}
+	if os.Getenv("GOMAXPROCS") == "" {
+		go g.Threads.Run(ctx)
 	}
 	greet(ctx, out, g)
 	for {

@@ -18,6 +18,7 @@ import (
 	"github.com/sqlgate/sqlgate/config"
 	"github.com/sqlgate/sqlgate/internal/audit"
 	"github.com/sqlgate/sqlgate/internal/engine"
+	"github.com/sqlgate/sqlgate/internal/pace"
 	"github.com/sqlgate/sqlgate/internal/registry"
 	"github.com/sqlgate/sqlgate/internal/sandbox"
 	"github.com/sqlgate/sqlgate/proxy"
@@ -38,6 +39,8 @@ type Gate struct {
 	Manager *sandbox.Manager
 	Proxy   *proxy.Gate
 	Audit   *audit.Log
+	// Threads does nothing unless the process runs it.
+	Threads pace.Threads
 	// Served holds the engines that are served, by name.
 	Served map[string]*Engine
 	// Missing says why each other enabled engine is not.

@@ -70,9 +70,6 @@ func (g *Gate) serve(listeners map[string]net.Listener) error {
 		}
 	}
 	running.Go(func() { g.Proxy.Run(watching) })
-	if g.Sources.Getenv("GOGC") == "" {
-		running.Go(func() { paceCollector(watching) })
-	}
 	for name, listener := range listeners {
 		if name == config.HTTP {
 			running.Go(func() { _ = server.Serve(g.webListener(listener)) }) // It returns only once closed.

@@ -20,7 +20,10 @@ func (g *Gate) routes() (http.Handler, error) {
 		return nil, err
 	}
 	mux := http.NewServeMux()
-	mux.Handle("/v1/", calls)
+	mux.HandleFunc("/v1/", func(w http.ResponseWriter, r *http.Request) {
+		g.Threads.Spread() // SQLite, grading and loading all compute inside the gate.
+		calls.ServeHTTP(w, r)
+	})
 	mux.Handle("/openapi.json", calls)
 	web.Mount(mux)
 	g.handleHealth(mux)

@@ -1,4 +1,6 @@
-package gate
+// Package pace fits Go's runtime to a proxy's work. What it sets holds for the
+// whole process, so only the command starts it.
+package pace
 
 import (
 	"context"
@@ -11,15 +13,15 @@ const (
 	largeHeap = 64 << 20
 	// largeHeapGrowth is how far, in percent, a large heap may grow between collections.
 	largeHeapGrowth = 30
-	pacePause       = 100 * time.Millisecond
+	heapPause       = 100 * time.Millisecond
 )
 
-// paceCollector collects garbage sooner while the heap is large, until ctx ends.
+// Collector collects garbage sooner while the heap is large, until ctx ends.
 // Go lets a heap double, which would double every memory budget of the gate. What
 // fills those is bytes, not pointers, so the added collections cost little.
-func paceCollector(ctx context.Context) {
+func Collector(ctx context.Context) {
 	live := []metrics.Sample{{Name: "/gc/heap/live:bytes"}}
-	ticker := time.NewTicker(pacePause)
+	ticker := time.NewTicker(heapPause)
 	defer ticker.Stop()
 	until := func(large bool) bool {
 		for ctx.Err() == nil {
