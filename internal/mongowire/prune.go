@@ -3,6 +3,7 @@ package mongowire
 import (
 	"bytes"
 	"encoding/binary"
+	"errors"
 	"io"
 	"slices"
 
@@ -44,6 +45,9 @@ func (p *pruner) document(at level) error {
 		return err
 	}
 	left, start := int(binary.LittleEndian.Uint32(head))-emptyDocumentSize, len(p.out)
+	if left < 0 {
+		return errors.New("a document is shorter than its own frame")
+	}
 	p.out = append(p.out, head...)
 	for full := false; left > 0; {
 		if head, err = p.in.Peek(min(left, smallField)); err != nil {

@@ -2,6 +2,7 @@ package mongowire_test
 
 import (
 	"bytes"
+	"encoding/binary"
 	"io"
 	"strings"
 	"testing"
@@ -59,4 +60,15 @@ func TestPruneDropsWhatDoesNotFit(t *testing.T) {
 			t.Errorf("%s: dropped %d and kept %v", name, dropped, bson.Raw(got))
 		}
 	}
+}
+
+func FuzzPrune(f *testing.F) {
+	f.Add(cursorReply(f, []string{"a", strings.Repeat("x", 600), "b"}), uint16(40))
+	f.Add([]byte("\x10\x00\x00\x00\x02a\x00\x00\x00\x00\x80abc\x00\x00"), uint16(0)) // a string of negative length
+	f.Fuzz(func(t *testing.T, body []byte, room uint16) {
+		got, dropped, err := mongowire.Prune(wire.NewReader(bytes.NewReader(body)), int(room))
+		if err == nil && (len(got) > len(body) || dropped == 0 && bson.Raw(body).Validate() == nil && len(got) != int(binary.LittleEndian.Uint32(body))) {
+			t.Fatalf("dropped %d and kept %q", dropped, got)
+		}
+	})
 }
