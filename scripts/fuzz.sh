@@ -13,7 +13,8 @@ failed=()
 while read -r package dir; do
 	for target in $(grep -hos '^func Fuzz[[:alnum:]_]*' "$dir"/*_test.go | cut -c6-); do
 		echo "== $package $target"
-		go test -run '^$' -fuzz "^$target\$" -fuzztime "$duration" "$package" </dev/null || failed+=("$package.$target")
+		# By default each new input is minimised for up to a minute, which leaves little time to fuzz.
+		go test -run '^$' -fuzz "^$target\$" -fuzztime "$duration" -fuzzminimizetime 100x "$package" </dev/null || failed+=("$package.$target")
 	done
 done < <(go list -f '{{.ImportPath}} {{.Dir}}' "$@")
 
