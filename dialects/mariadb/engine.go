@@ -46,7 +46,7 @@ func open(options engine.Options) (engine.Instance, error) {
 	return m, nil
 }
 
-func (m *instance) Close() error { return m.upstreams.Close() }
+func (m *instance) Close() { m.upstreams.Close() }
 
 func connection(login engine.Login) engine.Connection {
 	port := strconv.Itoa(login.Port)

@@ -95,7 +95,7 @@ func openUpstream(address *url.URL) (*upstream, error) {
 	return &upstream{login: login, admin: pool(adminConnections), control: pool(controlConnections)}, nil
 }
 
-func (u *upstream) Close() error { return errors.Join(u.admin.Close(), u.control.Close()) }
+func (u *upstream) Close() { _, _ = u.admin.Close(), u.control.Close() }
 
 // asOwner runs work on one connection of a database's own account.
 func (u *upstream) asOwner(ctx context.Context, db sandbox.Database, work func(*sql.Conn) error) error {

@@ -54,4 +54,4 @@ func open(options engine.Options) (engine.Instance, error) {
 	}, nil
 }
 
-func (m *instance) Close() error { return m.servers.Close() }
+func (m *instance) Close() { m.servers.Close() }

@@ -57,10 +57,10 @@ func newServer(u *url.URL) (*server, error) {
 	return s, err
 }
 
-func (s *server) Close() error {
+func (s *server) Close() {
 	ctx, cancel := context.WithTimeout(context.Background(), reachTime)
 	defer cancel()
-	return s.admin.Disconnect(ctx)
+	_ = s.admin.Disconnect(ctx)
 }
 
 // doc builds a document from keys and values in turn.

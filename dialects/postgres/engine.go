@@ -46,7 +46,7 @@ func open(options engine.Options) (engine.Instance, error) {
 	return &instance{judge: rules.NewJudge(), servers: servers, inner: inner}, nil
 }
 
-func (e *instance) Close() error { return e.servers.Close() }
+func (e *instance) Close() { e.servers.Close() }
 
 func connection(login engine.Login) engine.Connection {
 	dsn := url.URL{

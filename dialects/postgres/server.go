@@ -75,10 +75,7 @@ func newServer(admin *url.URL, log *slog.Logger) (*server, error) {
 	}, nil
 }
 
-func (s *server) Close() error {
-	s.admin.Close()
-	return nil
-}
+func (s *server) Close() { s.admin.Close() }
 
 // exec runs each text as the admin. The statements within one text are a transaction.
 func (s *server) exec(ctx context.Context, texts ...string) error {

@@ -126,13 +126,13 @@ func (s *server) borrow(ctx context.Context, number int) (*conn, error) {
 	return s.dial(ctx, s.user, s.password, number)
 }
 
-func (s *server) Close() error {
+func (s *server) Close() {
 	for {
 		select {
 		case c := <-s.idle:
 			_ = c.Close()
 		default:
-			return nil
+			return
 		}
 	}
 }

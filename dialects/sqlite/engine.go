@@ -49,10 +49,7 @@ func open(options engine.Options) (engine.Instance, error) {
 }
 
 // Close has nothing to save, since every write was saved before it was answered.
-func (in *instance) Close() error {
-	in.idle.close()
-	return nil
-}
+func (in *instance) Close() { in.idle.close() }
 
 func memoryLimits(limits *config.Limits) memdb.Limits {
 	return memdb.Limits{Memory: limits.MaxSQLiteMemory, Storage: limits.MaxStorage}

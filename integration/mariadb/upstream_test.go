@@ -140,3 +140,17 @@ func TestAnUpstreamThatRestartsIsUsedAgain(t *testing.T) {
 		return after.must("SELECT * FROM kept") == "7"
 	})
 }
+
+func TestStoppingIsCleanWithDeadAdminConnections(t *testing.T) {
+	t.Parallel()
+	g := harness.Start(t, harness.Options{Engines: engines(), Config: "demo: false\npool_size: 0\n"})
+	g.Sandbox(t, sandbox.Request{})
+	pid := g.Served["mariadb"].Process.PID()
+	if err := syscall.Kill(pid, syscall.SIGKILL); err != nil {
+		t.Fatal(err)
+	}
+	harness.Eventually(t, "the server is gone", func() bool { return syscall.Kill(pid, 0) != nil })
+	if err := g.Close(); err != nil {
+		t.Fatal(err)
+	}
+}

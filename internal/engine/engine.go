@@ -60,7 +60,7 @@ type Options struct {
 type Instance interface {
 	sandbox.Provisioner
 	Runner
-	io.Closer
+	Close()
 }
 
 // A Runner serves the HTTP API, as a client of the gate's own session code. Its

@@ -1,24 +1,27 @@
 package engine
 
 import (
-	"errors"
 	"fmt"
-	"io"
 	"net/url"
 
 	"github.com/sqlgate/sqlgate/config"
 )
 
-// Servers holds a dialect's handle on each of its upstreams, by the upstream's name.
-type Servers[S io.Closer] map[string]S
+// A Server is a dialect's handle on one upstream. Close has no error, because
+// connections to a server that has died are no reason for a stop to fail.
+type Server interface{ Close() }
+
+// Servers holds a dialect's servers, by their upstreams' names.
+type Servers[S Server] map[string]S
 
 // OpenServers opens every upstream, or none.
-func OpenServers[S io.Closer](upstreams []config.Upstream, open func(admin *url.URL) (S, error)) (Servers[S], error) {
+func OpenServers[S Server](upstreams []config.Upstream, open func(admin *url.URL) (S, error)) (Servers[S], error) {
 	servers := Servers[S]{}
 	for _, upstream := range upstreams {
 		s, err := open(upstream.URL)
 		if err != nil {
-			return nil, errors.Join(fmt.Errorf("upstream %s: %w", upstream.Name, err), servers.Close())
+			servers.Close()
+			return nil, fmt.Errorf("upstream %s: %w", upstream.Name, err)
 		}
 		servers[upstream.Name] = s
 	}
@@ -35,9 +38,8 @@ func (servers Servers[S]) Named(name string) (S, error) {
 }
 
 // Close closes them all.
-func (servers Servers[S]) Close() (err error) {
+func (servers Servers[S]) Close() {
 	for _, s := range servers {
-		err = errors.Join(err, s.Close())
+		s.Close()
 	}
-	return err
 }

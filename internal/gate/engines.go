@@ -109,12 +109,12 @@ func (engines *Engines) Close() error {
 	return err
 }
 
-func (e *Engine) close() (err error) {
+func (e *Engine) close() error {
 	if e.Instance != nil {
-		err = e.Instance.Close()
+		e.Instance.Close()
 	}
-	if e.Process != nil {
-		err = errors.Join(err, e.Process.Stop())
+	if e.Process == nil {
+		return nil
 	}
-	return err
+	return e.Process.Stop()
 }
