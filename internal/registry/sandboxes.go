@@ -56,7 +56,7 @@ func (r *Registry) AddSandbox(ctx context.Context, s Sandbox) error {
 				return err
 			}
 		}
-		err := change(ctx, tx, `INSERT INTO sandboxes VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13, $14, $15, $16, $17, $18) ON CONFLICT DO NOTHING`,
+		err := change(ctx, tx, `INSERT INTO sandboxes VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13, $14, $15, $16, $17, $18, FALSE) ON CONFLICT DO NOTHING`,
 			s.ID, s.Learner, d.Engine, s.Dataset, s.Profile, d.Name, s.Generation, s.CreatedAt, s.LastUsed, s.ExpiresAt, s.FixedLife, s.Storage,
 			s.Name, s.FreezeOnExpiry, s.FrozenAt, s.AskedLife, s.Course, s.StaffCopy)
 		if errors.Is(err, ErrNotFound) {

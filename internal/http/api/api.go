@@ -82,6 +82,7 @@ func New(options Options) (http.Handler, error) {
 	s.connectionRoutes()
 	s.gradeRoutes()
 	s.toolRoutes()
+	s.fileRoutes()
 	s.datasetRoutes()
 	s.refusalRoutes()
 	s.historyRoutes()

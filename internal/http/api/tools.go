@@ -4,7 +4,6 @@ import (
 	"context"
 	"encoding/json"
 	"net/http"
-	"time"
 
 	"github.com/danielgtaylor/huma/v2"
 
@@ -21,18 +20,6 @@ type ToolList struct {
 	Tools []tutor.Tool `json:"tools" nullable:"false"`
 }
 
-// A Workspace is all of a sandbox's saved scripts, by path.
-type Workspace struct {
-	Files []File `json:"files" nullable:"false"`
-}
-
-// A File is a saved script.
-type File struct {
-	Path      string    `json:"path"`
-	Content   string    `json:"content"`
-	UpdatedAt time.Time `json:"updated_at"`
-}
-
 func (s *server) toolRoutes() {
 	handle(s, route{method: http.MethodGet, path: "/v1/tools", id: "list-tools", summary: "List the tools for AI tutors", action: auth.Identify}, listTools)
 	handle(s, route{
@@ -41,7 +28,6 @@ func (s *server) toolRoutes() {
 			op.RequestBody.Description = "The tool's arguments: an object, or a string that holds one."
 		},
 	}, s.callTool)
-	handle(s, route{method: http.MethodGet, path: "/v1/sandboxes/{id}/files", id: "get-workspace", summary: "Get all of a sandbox's saved scripts", action: auth.ViewSandbox}, s.getWorkspace)
 }
 
 func listTools(context.Context, *struct{}) (*reply[ToolList], error) {
@@ -69,15 +55,6 @@ func (s *server) callTool(ctx context.Context, in *toolCall) (*toolReply, error)
 		return &toolReply{http.StatusNotFound, result}, err
 	}
 	return &toolReply{http.StatusOK, result}, err
-}
-
-func (s *server) getWorkspace(ctx context.Context, _ *SandboxPath) (*reply[Workspace], error) {
-	files, err := s.Manager.Files(ctx, callerOf(ctx).Sandbox)
-	workspace := Workspace{Files: []File{}}
-	for _, f := range files {
-		workspace.Files = append(workspace.Files, File(f))
-	}
-	return &reply[Workspace]{workspace}, err
 }
 
 // tutored is a caller's sandbox as the tools see it.
