@@ -53,7 +53,7 @@ func wantCode(t *testing.T, result tutor.ToolResult, code string) {
 
 func TestToolDefinitionsAreInFunctionCallingForm(t *testing.T) {
 	got := asAdmin(t, http.MethodGet, "/v1/tools", "")
-	got.is(t, http.StatusOK, `{"tools":[{"type":"function","function":{"name":"run_command","description":"`, `"parameters":{"type":"object","properties":{},"required":[]}`)
+	got.is(t, http.StatusOK, `{"tools":[{"type":"function","function":{"name":"run_command","description":"`, `"parameters":{"type":"object","properties":{},"required":[]}`, `"read_only":["describe_schema","read_file",`)
 	var signatures []string
 	for _, tool := range fromJSON[api.ToolList](t, got.body).Tools {
 		signatures = append(signatures, tool.Function.Name+"("+strings.Join(tool.Function.Parameters.Required, ",")+")")

@@ -7,6 +7,7 @@ import (
 
 	"github.com/sqlgate/sqlgate/internal/http/api"
 	"github.com/sqlgate/sqlgate/internal/http/web"
+	"github.com/sqlgate/sqlgate/internal/tutor"
 )
 
 func (g *Service) routes() (http.Handler, error) {
@@ -17,6 +18,7 @@ func (g *Service) routes() (http.Handler, error) {
 	calls, err := api.New(api.Options{
 		Config: g.Config, Manager: g.Manager, Tokens: g.Tokens, Proxy: g.Proxy, Runner: g.Runner, Engines: engines,
 		Grader: g.Courses.Grader, Courses: g.Courses, Connection: g.Connection, Playground: g.PlaygroundURL, Audit: g.Audit, History: g.History, Log: g.Log,
+		Tutor: &tutor.Service{Manager: g.Manager, Runner: g.Runner, History: g.History, Audit: g.Audit},
 	})
 	if err != nil {
 		return nil, err

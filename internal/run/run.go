@@ -95,6 +95,7 @@ func (c *connection) schema(ctx context.Context, limit int, finish func()) (quer
 	if err != nil {
 		return query.Schema{}, c.busy(ctx, err)
 	}
+	schema.Objects = orEmpty(schema.Objects)
 	return schema, nil
 }
 

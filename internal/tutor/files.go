@@ -75,53 +75,53 @@ func orFrozen(err error) error {
 	return err
 }
 
-func readFile(ctx context.Context, sb Sandbox, args arguments) (string, error) {
-	files, err := sb.Files(ctx)
+func readFile(ctx context.Context, c call) (string, error) {
+	files, err := c.Manager.Files(ctx, c.caller.Sandbox)
 	if err != nil {
 		return "", err
 	}
 	for _, f := range files {
-		if f.Path == args.path {
+		if f.Path == c.path {
 			return f.Content, nil
 		}
 	}
-	return "", noFile(args.path)
+	return "", noFile(c.path)
 }
 
-func writeFile(ctx context.Context, sb Sandbox, args arguments) (string, error) {
-	if args.path == "" {
+func writeFile(ctx context.Context, c call) (string, error) {
+	if c.path == "" {
 		return "", failure(InvalidArguments, "The path must name a file.")
 	}
-	files, err := sb.Files(ctx)
+	files, err := c.Manager.Files(ctx, c.caller.Sandbox)
 	if err != nil {
 		return "", err
 	}
 	for _, f := range files {
-		if _, isFolder := inside(args.path, f.Path); isFolder {
-			return "", failure(InvalidArguments, "%q is a folder.", args.path)
+		if _, isFolder := inside(c.path, f.Path); isFolder {
+			return "", failure(InvalidArguments, "%q is a folder.", c.path)
 		}
-		if _, underFile := inside(f.Path, args.path); underFile {
+		if _, underFile := inside(f.Path, c.path); underFile {
 			return "", failure(InvalidArguments, "%q is a file, not a folder.", f.Path)
 		}
 	}
-	err = orFrozen(sb.WriteFile(ctx, args.path, args.content))
+	err = orFrozen(c.Manager.WriteFile(ctx, c.caller.Sandbox, c.path, c.content))
 	if errors.Is(err, sandbox.ErrConflict) {
 		return "", failure(QuotaExceeded, "The file was not saved: %v.", err)
 	}
-	return "Saved " + args.path + ".", err
+	return "Saved " + c.path + ".", err
 }
 
-func deleteFile(ctx context.Context, sb Sandbox, args arguments) (string, error) {
-	err := orFrozen(sb.DeleteFile(ctx, args.path))
+func deleteFile(ctx context.Context, c call) (string, error) {
+	err := orFrozen(c.Manager.DeleteFile(ctx, c.caller.Sandbox, c.path))
 	if errors.Is(err, sandbox.ErrNotFound) {
-		return "", noFile(args.path)
+		return "", noFile(c.path)
 	}
-	return "Deleted " + args.path + ".", err
+	return "Deleted " + c.path + ".", err
 }
 
 // filesAt returns the file with the path, or those in the folder with it.
-func filesAt(ctx context.Context, sb Sandbox, name string) ([]sandbox.File, error) {
-	files, err := sb.Files(ctx)
+func filesAt(ctx context.Context, c call, name string) ([]sandbox.File, error) {
+	files, err := c.Manager.Files(ctx, c.caller.Sandbox)
 	files = slices.DeleteFunc(files, func(f sandbox.File) bool {
 		_, within := inside(name, f.Path)
 		return !within && f.Path != name
@@ -132,11 +132,11 @@ func filesAt(ctx context.Context, sb Sandbox, name string) ([]sandbox.File, erro
 	return files, err
 }
 
-func listDirectory(ctx context.Context, sb Sandbox, args arguments) (string, error) {
-	files, err := filesAt(ctx, sb, args.path)
+func listDirectory(ctx context.Context, c call) (string, error) {
+	files, err := filesAt(ctx, c, c.path)
 	var names []string
 	for _, f := range files {
-		rest, within := inside(args.path, f.Path)
+		rest, within := inside(c.path, f.Path)
 		if !within {
 			return "", failure(InvalidArguments, "%q is a file, not a folder. read_file shows its text.", f.Path)
 		}
@@ -157,9 +157,9 @@ func endsLike(file, glob string) bool {
 }
 
 // searchFiles takes its pattern literally, since SQL is full of * ( and ).
-func searchFiles(ctx context.Context, sb Sandbox, args arguments) (string, error) {
-	files, err := filesAt(ctx, sb, args.path)
-	pattern := strings.ToLower(args.pattern)
+func searchFiles(ctx context.Context, c call) (string, error) {
+	files, err := filesAt(ctx, c, c.path)
+	pattern := strings.ToLower(c.pattern)
 	var matches []string
 	for _, f := range files {
 		if endsLike(strings.ToLower(f.Path), pattern) {

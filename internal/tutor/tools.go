@@ -2,13 +2,31 @@ package tutor
 
 import (
 	"context"
-	"encoding/json"
 )
 
 type tool struct {
 	name, description string
+	effect            effect
 	parameters        []parameter
-	run               func(context.Context, Sandbox, arguments) (string, error)
+	// run need not set Success. An error that is a *ToolError becomes the result's.
+	run func(context.Context, call) (ToolResult, error)
+}
+
+// An effect is what a tool can do to a sandbox.
+type effect uint8
+
+const (
+	reads   effect = iota // nothing
+	queries               // whatever the caller's statements may
+	writes                // its purpose is a change
+)
+
+// text adapts a tool that gives nothing but its output.
+func text(output func(context.Context, call) (string, error)) func(context.Context, call) (ToolResult, error) {
+	return func(ctx context.Context, c call) (result ToolResult, err error) {
+		result.Output, err = output(ctx, c)
+		return result, err
+	}
 }
 
 type parameter struct {
@@ -21,21 +39,21 @@ func tools() []tool {
 	folder := parameter{name: "path", description: "A folder of the workspace. Leave it out for the whole workspace.", optional: true}
 	return []tool{
 		{
-			"run_command", "Run a database command in the learner's sandbox and return its result as JSON. Changes are kept. This is not a shell.",
-			[]parameter{{name: "command", description: "SQL, redis-cli lines or Mongo shell text, as the sandbox's engine takes it."}}, runCommand,
+			"run_command", "Run a database command in the learner's sandbox and return its result as JSON. Changes are kept. This is not a shell.", queries,
+			[]parameter{{name: "command", description: "SQL, redis-cli lines or Mongo shell text, as the sandbox's engine takes it."}}, text(runCommand),
 		},
-		{"describe_schema", "List the sandbox's tables with their columns and keys, its collections, or its Redis keys with their types, as JSON.", nil, describeSchema},
-		{"read_file", "Read one of the learner's saved scripts.", []parameter{file}, readFile},
+		{"describe_schema", "List the sandbox's tables with their columns and keys, its collections, or its Redis keys with their types, as JSON.", reads, nil, text(describeSchema)},
+		{"read_file", "Read one of the learner's saved scripts.", reads, []parameter{file}, text(readFile)},
 		{
-			"write_file", "Save a script in the learner's workspace, in place of any with that path. It is not run.",
-			[]parameter{file, {name: "content", description: "The file's whole text."}}, writeFile,
+			"write_file", "Save a script in the learner's workspace, in place of any with that path. It is not run.", writes,
+			[]parameter{file, {name: "content", description: "The file's whole text."}}, text(writeFile),
 		},
-		{"list_directory", "List the files and folders in a folder of the workspace, one on each line. A folder's name ends with a slash.", []parameter{folder}, listDirectory},
+		{"list_directory", "List the files and folders in a folder of the workspace, one on each line. A folder's name ends with a slash.", reads, []parameter{folder}, text(listDirectory)},
 		{
-			"search_files", "Find the lines of saved scripts that hold some text, as path:line: text, and the files whose names match.",
-			[]parameter{{name: "pattern", description: "Plain text to look for, in any case, or a pattern for file names such as *.sql."}, folder}, searchFiles,
+			"search_files", "Find the lines of saved scripts that hold some text, as path:line: text, and the files whose names match.", reads,
+			[]parameter{{name: "pattern", description: "Plain text to look for, in any case, or a pattern for file names such as *.sql."}, folder}, text(searchFiles),
 		},
-		{"delete_file", "Delete one of the learner's saved scripts.", []parameter{file}, deleteFile},
+		{"delete_file", "Delete one of the learner's saved scripts.", writes, []parameter{file}, text(deleteFile)},
 	}
 }
 
@@ -43,6 +61,8 @@ func tools() []tool {
 type Tool struct {
 	Type     string       `json:"type" enum:"function"`
 	Function ToolFunction `json:"function"`
+	// ReadOnly stays out of the JSON, since a chat request may refuse members that it does not know.
+	ReadOnly bool `json:"-"`
 }
 
 // A ToolFunction says what a tool does and takes.
@@ -76,24 +96,7 @@ func Definitions() []Tool {
 				schema.Required = append(schema.Required, p.name)
 			}
 		}
-		definitions = append(definitions, Tool{"function", ToolFunction{t.name, t.description, schema}})
+		definitions = append(definitions, Tool{"function", ToolFunction{t.name, t.description, schema}, t.effect == reads})
 	}
 	return definitions
-}
-
-func runCommand(ctx context.Context, sb Sandbox, args arguments) (string, error) {
-	output, failed, err := sb.Run(ctx, args.command)
-	if failed != nil {
-		return output, &ToolError{string(failed.Code), failed.Message, failed.Rule, failed.Category, failed.Hint, failed.ServerCode, failed.Line, failed.Column}
-	}
-	return output, err
-}
-
-func describeSchema(ctx context.Context, sb Sandbox, _ arguments) (string, error) {
-	schema, err := sb.Describe(ctx)
-	if err != nil {
-		return "", err
-	}
-	output, err := json.Marshal(schema)
-	return string(output), err
 }

@@ -12,22 +12,25 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/sqlgate/sqlgate/internal/query"
+	"github.com/sqlgate/sqlgate/internal/audit"
+	"github.com/sqlgate/sqlgate/internal/history"
+	"github.com/sqlgate/sqlgate/internal/run"
 	"github.com/sqlgate/sqlgate/internal/sandbox"
 )
 
-// A Sandbox is what the tools act on.
-type Sandbox interface {
-	// Run returns what a command gave, as JSON, and why it failed if it did.
-	Run(ctx context.Context, command string) (string, *query.Error, error)
-	// Describe returns the schema.
-	Describe(ctx context.Context) (query.Schema, error)
-	// Files returns the workspace, sorted by path.
-	Files(ctx context.Context) ([]sandbox.File, error)
-	WriteFile(ctx context.Context, path, content string) error
-	DeleteFile(ctx context.Context, path string) error
-	// PathRefused audits a path that tried to leave the workspace.
-	PathRefused(path string)
+// A Service carries out tool calls, by whichever transport they came.
+type Service struct {
+	Manager *sandbox.Manager
+	Runner  *run.Runner
+	History *history.Store
+	Audit   *audit.Log
+}
+
+// A call is one use of a tool: by whom, on which sandbox, and with what.
+type call struct {
+	*Service
+	caller run.Caller
+	arguments
 }
 
 // The codes of failures, besides those of a query.
@@ -63,44 +66,67 @@ type ToolResult struct {
 	Success bool       `json:"success"`
 	Output  string     `json:"output" doc:"Text for the model. A command that fails still has the results of its earlier statements here."`
 	Error   *ToolError `json:"error,omitempty"`
+
+	Result          json.RawMessage `json:"result,omitempty" doc:"From run_code: the value of the variable result."`
+	Truncated       *bool           `json:"truncated,omitempty" doc:"From run_code: whether the output was cut."`
+	ExecutionTimeMS float64         `json:"execution_time_ms,omitempty" doc:"From run_code: the time that the gate took."`
 }
 
-// Call runs a tool with a JSON object of arguments. It returns an error only for a
-// fault that is not the call's.
-func Call(ctx context.Context, sb Sandbox, name string, body json.RawMessage) (ToolResult, error) {
-	output, err := call(ctx, sb, name, body)
+// Call runs a tool on the caller's sandbox, with a JSON object of arguments. It returns an
+// error only for a fault that is not the call's.
+func (s *Service) Call(ctx context.Context, caller run.Caller, name string, body json.RawMessage) (ToolResult, error) {
+	result, err := call{Service: s, caller: caller}.dispatch(ctx, name, body)
 	if failed, ok := errors.AsType[*ToolError](err); ok {
-		return ToolResult{Output: output, Error: failed}, nil
+		result.Error, err = failed, nil
 	}
-	return ToolResult{Success: err == nil, Output: output}, err
+	result.Success = err == nil && result.Error == nil
+	return result, err
 }
 
-func call(ctx context.Context, sb Sandbox, name string, body json.RawMessage) (string, error) {
+func (c call) dispatch(ctx context.Context, name string, body json.RawMessage) (_ ToolResult, err error) {
 	var names []string
 	for _, t := range tools() {
 		names = append(names, t.name)
 		if t.name != name {
 			continue
 		}
-		args, err := t.arguments(body)
-		if err != nil {
-			return "", err
+		if c.arguments, err = t.arguments(body); err != nil {
+			return ToolResult{}, err
 		}
-		if written := args.path; written != "" {
-			if args.path, err = cleanPath(written); err != nil {
+		if written := c.path; written != "" {
+			if c.path, err = cleanPath(written); err != nil {
 				if failed, _ := errors.AsType[*ToolError](err); failed.Code == PathRefused {
-					sb.PathRefused(written)
+					c.recordRefusal("workspace.path", written)
 				}
-				return "", err
+				return ToolResult{}, err
 			}
 		}
-		return t.run(ctx, sb, args)
+		return t.run(ctx, c)
 	}
-	return "", failure(UnknownTool, "There is no tool %.60q. The tools are %s.", name, strings.Join(names, ", "))
+	return ToolResult{}, failure(UnknownTool, "There is no tool %.60q. The tools are %s.", name, strings.Join(names, ", "))
+}
+
+// recordRefusal audits what a tool itself refused. The proxy audits statements.
+func (c call) recordRefusal(rule, excerpt string) {
+	sb := c.caller.Sandbox
+	c.Audit.Record(audit.Entry{
+		Event: audit.Refused, Engine: sb.Engine, Sandbox: sb.ID, Learner: sb.Learner,
+		Course: sb.Course, Staff: c.caller.Staff, Client: c.caller.Address, Rule: rule, Excerpt: excerpt,
+	})
+	if c.caller.Staff == "" {
+		c.History.Refused(sb, rule, audit.Excerpt([]byte(excerpt)))
+	}
+}
+
+// readyCaller readies the caller's database, as a login does.
+func (c call) readyCaller(ctx context.Context) (caller run.Caller, err error) {
+	caller = c.caller
+	caller.Sandbox, err = c.Manager.Find(ctx, caller.Sandbox.Engine, caller.Sandbox.Database.Name)
+	return caller, err
 }
 
 // arguments are those of all tools. path has been cleaned, and is empty for the top folder.
-type arguments struct{ command, path, content, pattern string }
+type arguments struct{ command, path, content, pattern, code, session string }
 
 func (t tool) arguments(body json.RawMessage) (arguments, error) {
 	// OpenAI's clients hand over a call's arguments as a string that holds the object.
@@ -113,7 +139,10 @@ func (t tool) arguments(body json.RawMessage) (arguments, error) {
 		return arguments{}, failure(InvalidArguments, "The arguments must be a JSON object.")
 	}
 	var args arguments
-	fields := map[string]*string{"command": &args.command, "path": &args.path, "content": &args.content, "pattern": &args.pattern}
+	fields := map[string]*string{
+		"command": &args.command, "path": &args.path, "content": &args.content, "pattern": &args.pattern,
+		"code": &args.code, "session": &args.session,
+	}
 	for _, name := range slices.Sorted(maps.Keys(given)) {
 		if !slices.ContainsFunc(t.parameters, func(p parameter) bool { return p.name == name }) {
 			return args, failure(InvalidArguments, "%s has no argument %.60q. It takes %s.", t.name, name, t.signature())

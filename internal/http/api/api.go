@@ -26,6 +26,7 @@ import (
 	"github.com/sqlgate/sqlgate/internal/query"
 	"github.com/sqlgate/sqlgate/internal/run"
 	"github.com/sqlgate/sqlgate/internal/sandbox"
+	"github.com/sqlgate/sqlgate/internal/tutor"
 	"github.com/sqlgate/sqlgate/proxy"
 )
 
@@ -47,6 +48,7 @@ type Options struct {
 	Runner  *run.Runner
 	Grader  *grade.Grader
 	Courses *course.Service
+	Tutor   *tutor.Service
 	Engines map[string]Engine
 	// Connection says how a sandbox is reached on the wire, if it can be.
 	Connection func(sandbox.Sandbox) (engine.Login, engine.Connection, bool)

@@ -12,14 +12,7 @@ import (
 )
 
 // A Result is the outcome of a query. One that fails is still a Result.
-type Result struct {
-	Success         bool              `json:"success"`
-	Results         []query.Statement `json:"results" nullable:"false" doc:"One for each statement that ran to its end."`
-	Notices         []string          `json:"notices" nullable:"false"`
-	InTransaction   bool              `json:"in_transaction" doc:"Whether the session is left inside a transaction."`
-	ExecutionTimeMS float64           `json:"execution_time_ms"`
-	Error           *query.Error      `json:"error,omitempty"`
-}
+type Result run.Report
 
 // A QueryRequest is what a learner typed.
 type QueryRequest struct {
@@ -96,7 +89,6 @@ func (s *server) getSchema(ctx context.Context, _ *SandboxPath) (*reply[query.Sc
 		return nil, err
 	}
 	schema, err := s.Runner.Schema(ctx, caller, s.Runner.Budget(caller.Sandbox).Rows)
-	schema.Objects = orEmpty(schema.Objects)
 	return &reply[query.Schema]{schema}, err
 }
 
@@ -111,17 +103,7 @@ func (s *server) readyCaller(ctx context.Context) (caller run.Caller, err error)
 func timed(execute func() (run.Result, error)) (*reply[Result], error) {
 	start := time.Now()
 	result, err := execute()
-	for i := range result.Statements {
-		statement := &result.Statements[i]
-		statement.Columns, statement.Rows = orEmpty(statement.Columns), orEmpty(statement.Rows)
-		for j, row := range statement.Rows {
-			statement.Rows[j] = orEmpty(row)
-		}
-	}
-	return &reply[Result]{Result{
-		Success: result.Err == nil, Results: orEmpty(result.Statements), Notices: orEmpty(result.Notices), InTransaction: result.InTransaction,
-		ExecutionTimeMS: float64(time.Since(start).Microseconds()) / 1000, Error: result.Err,
-	}}, err
+	return &reply[Result]{Result(result.Report(time.Since(start)))}, err
 }
 
 // orEmpty makes a nil slice come out as [] and not null.
