@@ -73,7 +73,7 @@ type progressMeter struct {
 	shown time.Time
 }
 
-func (m *progressMeter) show(e api.LoadEvent) {
+func (m *progressMeter) show(e api.UploadLine) {
 	line := fmt.Sprintf("loading %.50s: %d%%", printable(e.File), 100*e.Done/max(1, e.Total))
 	switch {
 	case isTerminal(m.out):
@@ -118,23 +118,14 @@ func datasetList(r *remote) *cobra.Command {
 	var engine, course string
 	engineFlag(cmd, &engine, "Only those of this engine")
 	courseFlag(cmd, &course, "Only those that this course sees: its own, and the shared ones.")
-	asJSON := cmd.Flags().Bool("json", false, "Print a JSON array.")
-	cmd.RunE = r.run(func(cmd *cobra.Command, c client.Client, _ []string) error {
-		datasets, err := c.Datasets(cmd.Context(), course)
-		if err != nil {
-			return err
-		}
-		datasets = slices.DeleteFunc(datasets, func(d api.Dataset) bool { return engine != "" && d.Engine != engine })
-		if *asJSON {
-			return printJSON(cmd.OutOrStdout(), datasets)
-		}
-		rows := [][]string{{"NAME", "ENGINE", "ROWS", "HIDDEN", "LOADED", "COURSE"}}
-		for _, d := range datasets {
-			rows = append(rows, []string{d.Name, d.Engine, humanize.Comma(totalRows(d)), strconv.FormatBool(d.Hidden), localTime(d.CreatedAt), d.Course})
-		}
-		return printTable(cmd.OutOrStdout(), withCourses(rows))
-	})
-	return cmd
+	return listing(r, cmd, []string{"NAME", "ENGINE", "ROWS", "HIDDEN", "LOADED", "COURSE"},
+		func(c client.Client, _ []string) ([]api.Dataset, error) {
+			datasets, err := c.Datasets(cmd.Context(), course)
+			return slices.DeleteFunc(datasets, func(d api.Dataset) bool { return engine != "" && d.Engine != engine }), err
+		},
+		func(d api.Dataset) []string {
+			return []string{d.Name, d.Engine, humanize.Comma(totalRows(d)), strconv.FormatBool(d.Hidden), localTime(d.CreatedAt), d.Course}
+		})
 }
 
 func datasetRemove(r *remote) *cobra.Command {

@@ -15,13 +15,11 @@ import (
 	"github.com/sqlgate/sqlgate/internal/sandbox"
 )
 
-const demoLearner, demoCourse = "demo", "demo"
-
 // greetDemo says how to try an engine, and returns its demo sandbox if there is one.
 func greetDemo(ctx context.Context, out io.Writer, g *gate.Service, engine string) []sandbox.Sandbox {
 	var made []sandbox.Sandbox
 	show := func(inCourse, heading string) {
-		sb, _, err := g.Manager.Create(ctx, sandbox.Request{Course: inCourse, Learner: demoLearner, Engine: engine, Dataset: dataset.BuiltinName})
+		sb, _, err := g.Manager.Create(ctx, sandbox.Request{Course: inCourse, Learner: sandbox.DemoLearner, Engine: engine, Dataset: dataset.BuiltinName})
 		if err != nil {
 			fmt.Fprintf(out, "\n%s has no demo sandbox: %v\n", engine, err)
 			return
@@ -37,9 +35,9 @@ func greetDemo(ctx context.Context, out io.Writer, g *gate.Service, engine strin
 			made = append(made, sb)
 		}
 	}
-	show(demoCourse, engine)
+	show(sandbox.DemoCourse, engine)
 	// Before there were courses, the demo sandboxes were in none, and they may hold someone's work.
-	owned, _ := g.Manager.List(ctx, registry.Filter{Learner: demoLearner, Engine: engine, Dataset: dataset.BuiltinName, Limit: 100}) // show has reported an outage.
+	owned, _ := g.Manager.List(ctx, registry.Filter{Learner: sandbox.DemoLearner, Engine: engine, Dataset: dataset.BuiltinName, Limit: 100}) // show has reported an outage.
 	if slices.ContainsFunc(owned, func(sb sandbox.Sandbox) bool { return sb.Course == "" }) {
 		show("", engine+", the earlier demo sandbox, which is in no course")
 	}
@@ -63,7 +61,7 @@ func greetSample(ctx context.Context, out io.Writer, g *gate.Service, demos []sa
 			return
 		}
 		answer := fmt.Sprintf(`{"assignment": %q, "exercise": "unread", "answer": "SELECT title FROM books WHERE id NOT IN (SELECT book_id FROM loans)"}`, name)
-		fmt.Fprintf(out, "\nThe course %s has a sample assignment. Hand in an answer, and see the grades:\n  %s\n  sqlgate grades %s\n", demoCourse, curl(g, demos[i], "submissions", answer), name)
+		fmt.Fprintf(out, "\nThe course %s has a sample assignment. Hand in an answer, and see the grades:\n  %s\n  sqlgate grades %s\n", sandbox.DemoCourse, curl(g, demos[i], "submissions", answer), name)
 		return
 	}
 }

@@ -65,13 +65,9 @@ func settledGrades(ctx context.Context, c client.Client, key course.Key) (course
 }
 
 func printGrades(out io.Writer, grades course.Grades) error {
-	if !isTerminal(out) {
-		return grades.WriteCSV(out)
-	}
 	var text strings.Builder
 	if err := grades.WriteCSV(&text); err != nil {
 		return err
 	}
-	_, err := io.WriteString(out, printableLines(text.String()))
-	return err
+	return printCSV(out, text.String())
 }

@@ -76,7 +76,7 @@ func listing[T any](r *remote, cmd *cobra.Command, header []string, get func(c c
 		for _, item := range items {
 			rows = append(rows, row(item))
 		}
-		return printTable(cmd.OutOrStdout(), rows)
+		return printTable(cmd.OutOrStdout(), withCourses(rows))
 	})
 	return cmd
 }

@@ -82,21 +82,12 @@ func sandboxList(r *remote) *cobra.Command {
 	}
 	var filter client.Filter
 	filterFlags(cmd, &filter)
-	asJSON := cmd.Flags().Bool("json", false, "Print a JSON array, credentials included.")
-	cmd.RunE = r.run(func(cmd *cobra.Command, c client.Client, _ []string) error {
-		sandboxes, err := c.Sandboxes(cmd.Context(), filter)
-		if err != nil {
-			return err
-		}
-		if *asJSON {
-			return printJSON(cmd.OutOrStdout(), sandboxes)
-		}
-		rows := [][]string{{"ID", "LEARNER", "ENGINE", "DATASET", "PROFILE", "STORAGE", "EXPIRES", "COURSE"}}
-		for _, sb := range sandboxes {
-			rows = append(rows, []string{sb.ID, sb.Learner, sb.Engine, sb.Dataset, sb.Profile, storage(sb), expiry(sb), courseOf(sb)})
-		}
-		return printTable(cmd.OutOrStdout(), withCourses(rows))
-	})
+	listing(r, cmd, []string{"ID", "LEARNER", "ENGINE", "DATASET", "PROFILE", "STORAGE", "EXPIRES", "COURSE"},
+		func(c client.Client, _ []string) ([]api.Sandbox, error) { return c.Sandboxes(cmd.Context(), filter) },
+		func(sb api.Sandbox) []string {
+			return []string{sb.ID, sb.Learner, sb.Engine, sb.Dataset, sb.Profile, storage(sb), expiry(sb), courseOf(sb)}
+		})
+	cmd.Flag("json").Usage = "Print a JSON array, credentials included."
 	return cmd
 }
 

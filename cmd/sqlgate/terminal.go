@@ -40,6 +40,15 @@ func printableLines(text string) string {
 	return strings.Join(lines, "\n")
 }
 
+// printCSV changes nothing in what goes to a file.
+func printCSV(out io.Writer, text string) error {
+	if isTerminal(out) {
+		text = printableLines(text)
+	}
+	_, err := io.WriteString(out, text)
+	return err
+}
+
 func printTable(out io.Writer, rows [][]string) error {
 	table := tabwriter.NewWriter(out, 0, 0, 2, ' ', 0)
 	for _, row := range rows {
@@ -57,10 +66,10 @@ func printFields(out io.Writer, fields [][]string) error {
 	return printTable(out, slices.DeleteFunc(fields, func(field []string) bool { return field[1] == "" }))
 }
 
-// withCourses drops a table's last column, that of the course, if no row has one.
+// withCourses drops a table's last column if that is the course, and no row has one.
 func withCourses(rows [][]string) [][]string {
 	last := len(rows[0]) - 1
-	if !slices.ContainsFunc(rows[1:], func(row []string) bool { return row[last] != "" }) {
+	if rows[0][last] == "COURSE" && !slices.ContainsFunc(rows[1:], func(row []string) bool { return row[last] != "" }) {
 		for i := range rows {
 			rows[i] = rows[i][:last]
 		}

@@ -37,11 +37,12 @@ func (s subject) allowance(t *testing.T) {
 	// hasRoom waits for a measurement, which would find a sandbox full if its dataset counted.
 	hasRoom := func(l learner) {
 		t.Helper()
+		var before, shown api.Sandbox
+		l.own().Do(t, http.MethodGet, l.path(), nil, &before)
 		l.run(s.add(next, "mine"))
-		var shown api.Sandbox
 		harness.Eventually(t, "the sandbox is measured", func() bool {
 			l.own().Do(t, http.MethodGet, l.path(), nil, &shown)
-			return shown.StorageBytes > 0
+			return shown.LastUsed.After(before.LastUsed)
 		})
 		if shown.DatasetBytes < 2.4e6 || shown.StorageBytes < 2.4e6 || shown.AddedBytes > 5e5 {
 			t.Errorf("%d bytes, of which the dataset has %d and the learner %d", shown.StorageBytes, shown.DatasetBytes, shown.AddedBytes)

@@ -56,6 +56,8 @@ var decisions = map[string]decision{
 	"POST /v1/sandboxes/{id}/execute":                    {tokens: ownAndStaff, body: `{"query": "SELECT 1"}`},
 	"GET /v1/sandboxes/{id}/schema":                      {tokens: ownAndStaff},
 	"GET /v1/sandboxes/{id}/files":                       {tokens: ownAndStaff},
+	"PUT /v1/sandboxes/{id}/files":                       {tokens: ownAndStaff, body: `{"path": "a.sql", "content": "SELECT 1"}`},
+	"DELETE /v1/sandboxes/{id}/files":                    {tokens: ownAndStaff, query: "?path=a.sql&version=0"},
 	"GET /v1/sandboxes/{id}/history":                     {tokens: ownAndStaff},
 	"POST /v1/sandboxes/{id}/tools/{name}":               {tokens: ownAndStaff, body: `{"command": "SELECT 1"}`},
 	"POST /v1/sandboxes/{id}/sessions":                   {tokens: ownAndStaff},
@@ -74,6 +76,8 @@ var decisions = map[string]decision{
 	"GET /v1/datasets":                    {tokens: staff, query: inCourse},
 	"PUT /v1/datasets/{engine}/{name}":    {tokens: instructors, query: inCourse + "&filename=pets.csv", body: "name\nRex\n"},
 	"DELETE /v1/datasets/{engine}/{name}": {tokens: instructors, query: inCourse},
+	"POST /v1/rosters":                    {tokens: instructors, query: inCourse + "&engine=sqlite", body: "learner-01\n"},
+	"GET /v1/refusals/learners":           {tokens: staff, query: inCourse},
 	"GET /v1/refusals":                    {tokens: staff, query: inCourse},
 
 	"POST /v1/tokens":             {tokens: instructors, body: `{"name": "assistant-2", "role": "assistant", "course": "{course}"}`},
@@ -97,6 +101,9 @@ var decisions = map[string]decision{
 	"GET /v1/courses/{course}/assignments/{assignment}/extensions":              {tokens: staff},
 	"PUT /v1/courses/{course}/assignments/{assignment}/extensions/{learner}":    {tokens: instructors, body: `{"due": "2999-06-01T00:00:00Z"}`},
 	"DELETE /v1/courses/{course}/assignments/{assignment}/extensions/{learner}": {tokens: instructors},
+
+	"GET /v1/courses/{course}/assignments/{assignment}/progress":                      {tokens: staff},
+	"GET /v1/courses/{course}/assignments/{assignment}/exercises/{exercise}/mistakes": {tokens: staff},
 }
 
 type operation struct{ Security []map[string][]string }
@@ -163,7 +170,7 @@ func newScene(t *testing.T, route string, others map[string]string) scene {
 		asAdmin(t, http.MethodPut, assignment+"/extensions/"+sb.Learner, `{"due": "2999-02-01T00:00:00Z"}`).is(t, http.StatusOK)
 	}
 	s.fill = strings.NewReplacer("/tokens/{id}", "/tokens/"+assistant.ID, "{id}", sb.ID, "{engine}", "sqlite", "{name}", "run_command",
-		"{session}", session.ID, "{connection}", session.ID, "{course}", course, "{assignment}", "one", "{learner}", sb.Learner)
+		"{session}", session.ID, "{connection}", session.ID, "{course}", course, "{assignment}", "one", "{exercise}", "one", "{learner}", sb.Learner)
 	return s
 }
 

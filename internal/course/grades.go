@@ -8,6 +8,7 @@ import (
 	"strconv"
 
 	"github.com/sqlgate/sqlgate/internal/dataset"
+	"github.com/sqlgate/sqlgate/internal/names"
 	"github.com/sqlgate/sqlgate/internal/registry"
 )
 
@@ -55,10 +56,7 @@ func (g *Grades) Add(learner Learner, outcome func(exercise string) Outcome) {
 }
 
 // Sort puts the rows in the order of a course's learners.
-func (g *Grades) Sort() {
-	order := naturalOrder()
-	slices.SortFunc(g.Learners, func(a, b LearnerGrades) int { return order(a.ID, b.ID) })
-}
+func (g *Grades) Sort() { names.Sort(g.Learners, func(l LearnerGrades) string { return l.ID }) }
 
 func rounded(points float64) float64 { return math.Round(points*1e4) / 1e4 }
 
@@ -75,28 +73,45 @@ func (g *Grades) WriteCSV(w io.Writer) error {
 	return dataset.WriteCSV(w, rows)
 }
 
+// A gradebook is an assignment's Grades, with what they were worked out from.
+type gradebook struct {
+	Grades
+	key        Key
+	assignment Assignment
+	progress   map[registry.Work]registry.Progress
+}
+
+// work is the zero Progress where nothing has been submitted.
+func (b *gradebook) work(learner, exercise string) registry.Progress {
+	return b.progress[registry.Work{Course: b.key.Course, Assignment: b.key.Name, Exercise: exercise, Learner: learner}]
+}
+
 // Grades has a row for every learner of the course, whether or not they have submitted anything.
 func (s *Service) Grades(ctx context.Context, key Key) (Grades, error) {
+	book, err := s.gradebook(ctx, key)
+	return book.Grades, err
+}
+
+func (s *Service) gradebook(ctx context.Context, key Key) (gradebook, error) {
 	a, err := s.Assignment(ctx, key)
 	if err != nil {
-		return Grades{}, err
+		return gradebook{}, err
 	}
-	progress, err := s.progress(ctx, registry.Work{Course: key.Course, Assignment: key.Name})
-	if err != nil {
-		return Grades{}, err
+	book := gradebook{Grades: NewGrades(a.Assignment), key: key, assignment: a.Assignment}
+	if book.progress, err = s.progress(ctx, registry.Work{Course: key.Course, Assignment: key.Name}); err != nil {
+		return gradebook{}, err
 	}
 	learners, err := s.Learners(ctx, key.Course)
-	grades := NewGrades(a.Assignment)
 	for _, learner := range learners {
-		grades.Add(learner, func(exercise string) Outcome {
-			p := progress[registry.Work{Course: key.Course, Assignment: key.Name, Exercise: exercise, Learner: learner.ID}]
-			grades.Pending += p.Pending
-			grades.Failed += p.Failed
+		book.Add(learner, func(exercise string) Outcome {
+			p := book.work(learner.ID, exercise)
+			book.Pending += p.Pending
+			book.Failed += p.Failed
 			if p.Best == nil {
 				return Outcome{Attempts: p.Attempts}
 			}
 			return Outcome{*p.Best, p.Attempts}
 		})
 	}
-	return grades, err
+	return book, err
 }

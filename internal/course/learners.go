@@ -3,13 +3,9 @@ package course
 import (
 	"cmp"
 	"context"
-	"slices"
-	"strings"
 	"time"
 
-	"golang.org/x/text/collate"
-	"golang.org/x/text/language"
-
+	"github.com/sqlgate/sqlgate/internal/names"
 	"github.com/sqlgate/sqlgate/internal/registry"
 	"github.com/sqlgate/sqlgate/internal/sandbox"
 )
@@ -33,12 +29,6 @@ type Extension struct {
 	Due     time.Time `json:"due"`
 }
 
-// naturalOrder puts week-9 before week-10. The function is not safe for concurrent use.
-func naturalOrder() func(a, b string) int {
-	collator := collate.New(language.Und, collate.Numeric)
-	return func(a, b string) int { return cmp.Or(collator.CompareString(a, b), strings.Compare(a, b)) }
-}
-
 // Courses returns all courses, by name.
 func (s *Service) Courses(ctx context.Context) ([]Course, error) {
 	records, err := s.Registry.Courses(ctx)
@@ -56,8 +46,7 @@ func (s *Service) Learners(ctx context.Context, course string) ([]Learner, error
 	for i, record := range records {
 		learners[i] = Learner(record)
 	}
-	order := naturalOrder()
-	slices.SortFunc(learners, func(a, b Learner) int { return order(a.ID, b.ID) })
+	names.Sort(learners, func(l Learner) string { return l.ID })
 	return learners, err
 }
 

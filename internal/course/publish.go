@@ -7,6 +7,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/sqlgate/sqlgate/internal/names"
 	"github.com/sqlgate/sqlgate/internal/registry"
 	"github.com/sqlgate/sqlgate/internal/sandbox"
 )
@@ -71,8 +72,8 @@ func (s *Service) Assignments(ctx context.Context, course string) ([]PublishedAs
 			return nil, err
 		}
 	}
-	order := naturalOrder()
-	slices.SortFunc(all, func(a, b PublishedAssignment) int { return cmp.Or(order(a.Course, b.Course), order(a.Name, b.Name)) })
+	names.Sort(all, func(a PublishedAssignment) string { return a.Name })
+	names.Sort(all, func(a PublishedAssignment) string { return a.Course })
 	return all, nil
 }
 

@@ -102,7 +102,7 @@ func (s *Service) Submit(ctx context.Context, sb sandbox.Sandbox, answer Answer,
 
 // putOffExpiry counts a submission as a use of the sandbox, whose token its learner needs even if they never run a statement in it.
 func (s *Service) putOffExpiry(sb sandbox.Sandbox) {
-	if time.Since(sb.LastUsed) > time.Minute {
+	if !sb.Used || time.Since(sb.LastUsed) > time.Minute {
 		_ = s.Manager.Used(s.life, sb, sb.Storage) // The next submission tries again.
 	}
 }

@@ -21,6 +21,8 @@ import (
 const (
 	maxLearners      = 100_000
 	maxRosterColumns = 500
+	// maxRosterCells bounds memory, since every row is made as wide as the widest.
+	maxRosterCells = 5_000_000
 	// maxRosterBytes bounds a roster that is a workbook, both packed and unpacked.
 	maxRosterBytes = 64 << 20
 )
@@ -125,6 +127,9 @@ func readClass(sheet *sheet) (*Class, error) {
 		}
 		if width > maxRosterColumns {
 			return nil, fmt.Errorf("the roster has more than %d columns", maxRosterColumns)
+		}
+		if width*len(rows) > maxRosterCells {
+			return nil, fmt.Errorf("the roster has more than %d cells; leave out some of its columns", maxRosterCells)
 		}
 	}
 	if width == 0 {

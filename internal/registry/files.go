@@ -16,18 +16,35 @@ type File struct {
 	UpdatedAt int64
 }
 
+const selectFiles = `SELECT path, content, updated_at FROM files WHERE sandbox = $1`
+
+func (f *File) fields() []any { return []any{&f.Path, &f.Content, &f.UpdatedAt} }
+
 // Files returns a sandbox's whole workspace, which its quota keeps small.
 func (r *Registry) Files(ctx context.Context, sandbox string) ([]File, error) {
-	return all(ctx, r.reads, func(f *File) []any { return []any{&f.Path, &f.Content, &f.UpdatedAt} },
-		`SELECT path, content, updated_at FROM files WHERE sandbox = $1`, sandbox)
+	return all(ctx, r.reads, (*File).fields, selectFiles, sandbox)
 }
 
-// PutFile writes a file, unless the workspace would then have more than maxFiles or maxBytes.
-func (r *Registry) PutFile(ctx context.Context, sandbox string, f File, maxFiles int, maxBytes int64) error {
+// editFiles makes the changes of one workspace take turns, on all gates. edit runs unless admit refuses the files as they are.
+func (r *Registry) editFiles(ctx context.Context, sandbox string, admit func([]File) error, edit func(*sql.Tx) error) error {
 	return r.transact(ctx, func(tx *sql.Tx) error {
 		if err := r.lock(ctx, tx, "files "+sandbox); err != nil {
 			return err
 		}
+		files, err := all(ctx, tx, (*File).fields, selectFiles, sandbox)
+		if err != nil {
+			return err
+		}
+		if err := admit(files); err != nil {
+			return err
+		}
+		return edit(tx)
+	})
+}
+
+// PutFile writes a file, unless admit refuses the workspace as it is, or that would then have more than maxFiles or maxBytes.
+func (r *Registry) PutFile(ctx context.Context, sandbox string, f File, maxFiles int, maxBytes int64, admit func([]File) error) error {
+	return r.editFiles(ctx, sandbox, admit, func(tx *sql.Tx) error {
 		full, err := first(ctx, tx, column[bool], `SELECT count(*) >= $3 OR coalesce(sum(length(content)), 0) > $4
 			FROM files WHERE sandbox = $1 AND path <> $2`, sandbox, f.Path, maxFiles, maxBytes-int64(len(f.Content)))
 		if err != nil {
@@ -41,7 +58,9 @@ func (r *Registry) PutFile(ctx context.Context, sandbox string, f File, maxFiles
 	})
 }
 
-// DeleteFile removes a file.
-func (r *Registry) DeleteFile(ctx context.Context, sandbox, path string) error {
-	return change(ctx, r.writes, `DELETE FROM files WHERE sandbox = $1 AND path = $2`, sandbox, path)
+// DeleteFile removes a file, unless admit refuses the workspace as it is.
+func (r *Registry) DeleteFile(ctx context.Context, sandbox, path string, admit func([]File) error) error {
+	return r.editFiles(ctx, sandbox, admit, func(tx *sql.Tx) error {
+		return change(ctx, tx, `DELETE FROM files WHERE sandbox = $1 AND path = $2`, sandbox, path)
+	})
 }

@@ -137,13 +137,15 @@ func (r *Registry) AddRefusals(ctx context.Context, counts []NewRefusals) error 
 	})
 }
 
+const selectRefusalCounts = `SELECT course, learner, rule, count, last_at, excerpt FROM refusal_counts WHERE `
+
+func (c *RefusalCount) fields() []any {
+	return []any{&c.Course, &c.Learner, &c.Rule, &c.Count, &c.LastAt, &c.Excerpt}
+}
+
 // RefusalCounts returns at most limit counts, highest first, of one course or of all.
 func (r *Registry) RefusalCounts(ctx context.Context, course string, allCourses bool, limit int) ([]RefusalCount, error) {
-	return all(ctx, r.reads, func(c *RefusalCount) []any {
-		return []any{&c.Course, &c.Learner, &c.Rule, &c.Count, &c.LastAt, &c.Excerpt}
-	},
-		`SELECT course, learner, rule, count, last_at, excerpt FROM refusal_counts WHERE course = $1 OR $2
-		ORDER BY count DESC, course, learner, rule LIMIT $3`, course, allCourses, limit)
+	return all(ctx, r.reads, (*RefusalCount).fields, selectRefusalCounts+`course = $1 OR $2 ORDER BY count DESC, course, learner, rule LIMIT $3`, course, allCourses, limit)
 }
 
 // erasures holds when each subject was last erased.

@@ -14,6 +14,8 @@ type Sandbox struct {
 	ID, Learner, Dataset, Profile  string
 	Generation                     int
 	CreatedAt, LastUsed, ExpiresAt int64
+	// Used is set once its learner has used it. It is only read.
+	Used bool
 	// FixedLife is set if use does not move ExpiresAt.
 	FixedLife bool
 	// AskedLife is the fixed life that it was last created with, or 0.
@@ -33,13 +35,13 @@ type Sandbox struct {
 }
 
 const selectSandboxes = `SELECT s.id, s.learner, s.dataset, s.profile, s.generation, s.created_at, s.last_used, s.expires_at,
-	s.fixed_life, s.storage, s.name, s.freeze_on_expiry, s.frozen_at, s.asked_life, s.course, s.staff_copy,
+	s.fixed_life, s.storage, s.name, s.freeze_on_expiry, s.frozen_at, s.asked_life, s.course, s.staff_copy, s.used,
 	EXISTS (SELECT 1 FROM side_databases o WHERE o.db = s.db), ` + databaseColumns + ` FROM sandboxes s JOIN databases d ON d.name = s.db WHERE `
 
 func (s *Sandbox) fields() []any {
 	return append([]any{
 		&s.ID, &s.Learner, &s.Dataset, &s.Profile, &s.Generation, &s.CreatedAt, &s.LastUsed, &s.ExpiresAt, &s.FixedLife, &s.Storage,
-		&s.Name, &s.FreezeOnExpiry, &s.FrozenAt, &s.AskedLife, &s.Course, &s.StaffCopy, &s.HasSides,
+		&s.Name, &s.FreezeOnExpiry, &s.FrozenAt, &s.AskedLife, &s.Course, &s.StaffCopy, &s.Used, &s.HasSides,
 	}, s.Database.fields()...)
 }
 
@@ -98,11 +100,17 @@ type Filter struct {
 	Limit int
 }
 
+// filtered takes a Filter's args.
+const filtered = `s.id > $1 AND $2 IN ('', s.learner) AND $3 IN ('', s.engine) AND $4 IN ('', s.dataset) AND (s.frozen_at > 0 OR NOT $6)
+	AND $7 IN ('', s.course) ORDER BY s.id LIMIT $5`
+
+func (f Filter) args() []any {
+	return []any{f.After, f.Learner, f.Engine, f.Dataset, f.Limit, f.Frozen, f.Course}
+}
+
 // Sandboxes returns a page of sandboxes, in the order of their ids.
 func (r *Registry) Sandboxes(ctx context.Context, f Filter) ([]Sandbox, error) {
-	return all(ctx, r.reads, (*Sandbox).fields, selectSandboxes+
-		`s.id > $1 AND $2 IN ('', s.learner) AND $3 IN ('', s.engine) AND $4 IN ('', s.dataset) AND (s.frozen_at > 0 OR NOT $6)
-		AND $7 IN ('', s.course) ORDER BY s.id LIMIT $5`, f.After, f.Learner, f.Engine, f.Dataset, f.Limit, f.Frozen, f.Course)
+	return all(ctx, r.reads, (*Sandbox).fields, selectSandboxes+filtered, f.args()...)
 }
 
 // Expired returns some of the sandboxes whose life ended before now, or that were frozen before frozenBefore.
@@ -134,11 +142,11 @@ func (r *Registry) UpdateSandbox(ctx context.Context, id string, edit func(*Sand
 	return before, after, err
 }
 
-// Touch records a use and the storage, and moves the expiry unless the life is fixed or has ended in a freeze.
-func (r *Registry) Touch(ctx context.Context, id string, now, expiresAt, storage int64) error {
-	return exec(ctx, r.writes, `UPDATE sandboxes
-		SET last_used = $2, expires_at = CASE WHEN fixed_life OR freeze_on_expiry AND expires_at < $2 THEN expires_at ELSE $3 END, storage = $4 WHERE id = $1`,
-		id, now, expiresAt, storage)
+// Touch records a use and the storage, and moves the expiry unless the life is fixed or has ended in a freeze. own is set if the use is the learner's.
+func (r *Registry) Touch(ctx context.Context, id string, now, expiresAt, storage int64, own bool) error {
+	return exec(ctx, r.writes, `UPDATE sandboxes SET last_used = $2, storage = $4, used = used OR $5,
+		expires_at = CASE WHEN fixed_life OR freeze_on_expiry AND expires_at < $2 THEN expires_at ELSE $3 END WHERE id = $1`,
+		id, now, expiresAt, storage, own)
 }
 
 // SetStorage is Touch that leaves the last use and the expiry alone.

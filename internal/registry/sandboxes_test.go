@@ -39,7 +39,7 @@ func expiry(b bench) {
 	b.sandbox("fixed", registry.Sandbox{ExpiresAt: 100, FixedLife: true})
 	used := b.sandbox("used", registry.Sandbox{ExpiresAt: 100})
 	for _, id := range []string{"fixed", "used"} {
-		b.must(b.r.Touch(b.Context(), id, 90, 500, 5<<30))
+		b.must(b.r.Touch(b.Context(), id, 90, 500, 5<<30, true))
 	}
 	expired, err := b.r.Expired(b.Context(), 200, 0)
 	b.must(err)
@@ -76,10 +76,11 @@ func paging(b bench) {
 }
 
 func quota(b bench) {
+	admit := func([]registry.File) error { return nil }
 	put := func(sandbox string, maxFiles int, maxBytes int64) int {
 		b.sandbox(sandbox, registry.Sandbox{})
 		return b.race(registry.ErrQuota, func(i int, r *registry.Registry) error {
-			return r.PutFile(b.Context(), sandbox, registry.File{Path: fmt.Sprint(i), Content: []byte("ééééé")}, maxFiles, maxBytes)
+			return r.PutFile(b.Context(), sandbox, registry.File{Path: fmt.Sprint(i), Content: []byte("ééééé")}, maxFiles, maxBytes, admit)
 		})
 	}
 	equal(b, "files within the count", put("count", 5, 1000), 5)
@@ -87,9 +88,9 @@ func quota(b bench) {
 
 	files, err := b.r.Files(b.Context(), "size")
 	b.must(err)
-	b.must(b.r.PutFile(b.Context(), "size", files[0], 3, 30)) // What it replaces does not count.
-	b.must(b.r.DeleteFile(b.Context(), "size", files[0].Path))
-	b.must(b.r.PutFile(b.Context(), "size", registry.File{Path: "empty"}, 3, 30))
+	b.must(b.r.PutFile(b.Context(), "size", files[0], 3, 30, admit)) // What it replaces does not count.
+	b.must(b.r.DeleteFile(b.Context(), "size", files[0].Path, admit))
+	b.must(b.r.PutFile(b.Context(), "size", registry.File{Path: "empty"}, 3, 30, admit))
 	b.must(b.r.DeleteSandbox(b.Context(), registry.Sandbox{ID: "size", Database: work("size", "")}, math.MaxInt64))
 	equal(b, "files after the delete", len(b.raw.Column(b, "SELECT path FROM files WHERE sandbox = 'size'")), 0)
 }

@@ -4,6 +4,8 @@ import (
 	"context"
 	"database/sql"
 	"errors"
+	"strconv"
+	"strings"
 )
 
 // A querier is a connection pool or a transaction.
@@ -68,6 +70,15 @@ func first[T any](ctx context.Context, q querier, fields func(*T) []any, query s
 
 // column is the fields of a row with one column.
 func column[T any](value *T) []any { return []any{value} }
+
+// valueList returns what follows IN for a page of values, which are then the statement's only arguments.
+func valueList(values []string) (list string, args []any) {
+	marks := []string{"NULL"} // It equals nothing, and PostgreSQL takes no empty list.
+	for i, value := range values {
+		marks, args = append(marks, "$"+strconv.Itoa(i+1)), append(args, value)
+	}
+	return "(" + strings.Join(marks, ", ") + ")", args
+}
 
 func (r *Registry) transact(ctx context.Context, f func(tx *sql.Tx) error) error {
 	ctx, done := limit(ctx, r.writes)

@@ -157,15 +157,20 @@ type Progress struct {
 	Best *float64
 	// Failed counts those whose last try was given up, even if they have an older verdict.
 	Attempts, Pending, Failed int
+	// Graded counts the attempts that have a verdict.
+	Graded int
+	// LastAt is when the latest was submitted.
+	LastAt int64
 }
 
 // Progress returns that of each Work that a filter picks, and that has a submission.
 func (r *Registry) Progress(ctx context.Context, filter Work) ([]Progress, error) {
 	condition, args := filter.condition()
 	fields := func(p *Progress) []any {
-		return []any{&p.Course, &p.Assignment, &p.Exercise, &p.Learner, &p.Best, &p.Attempts, &p.Pending, &p.Failed}
+		return []any{&p.Course, &p.Assignment, &p.Exercise, &p.Learner, &p.Best, &p.Attempts, &p.Pending, &p.Failed, &p.Graded, &p.LastAt}
 	}
 	return all(ctx, r.reads, fields, `SELECT course, assignment, exercise, learner, max(score), count(*) FILTER (WHERE uses_attempt),
-		count(*) FILTER (WHERE status = 'pending'), count(*) FILTER (WHERE status <> 'pending' AND fault IS NOT NULL)
+		count(*) FILTER (WHERE status = 'pending'), count(*) FILTER (WHERE status <> 'pending' AND fault IS NOT NULL),
+		count(score) FILTER (WHERE uses_attempt), max(submitted_at)
 		FROM submissions WHERE `+condition+` GROUP BY course, assignment, exercise, learner`, args...)
 }

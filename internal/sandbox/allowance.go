@@ -201,3 +201,18 @@ func (h *hold) added(ctx context.Context, storage int64) int64 {
 	dataset, _ := h.m.sizes.of(h.Database.Version)
 	return storage - dataset
 }
+
+// freshSize returns the storage of a sandbox that has just been given its data. Only a copy of
+// another sandbox or of a snapshot has to be measured for that.
+func (m *Manager) freshSize(ctx context.Context, s registry.Sandbox, copied bool) int64 {
+	m.learnDatasetSize(ctx, s.Database, s.Course, s.Dataset)
+	if copied {
+		size, err := m.fleets[s.Database.Engine].Size(ctx, m.database(s.Database))
+		if err == nil {
+			return size
+		}
+		m.warn(ctx, "cannot measure a sandbox", err, "sandbox", s.ID)
+	}
+	size, _ := m.sizes.of(s.Database.Version)
+	return size
+}

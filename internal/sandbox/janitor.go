@@ -118,7 +118,7 @@ func (m *Manager) settleSandbox(ctx context.Context, f *fleet, d registry.Databa
 	if err != nil {
 		return err
 	}
-	return m.finishRestore(f, record, restore, false)
+	return m.finishRestore(f, record, restore, false, Staff)
 }
 
 // fill brings each dataset's pool on each open upstream one spare nearer to its

@@ -61,24 +61,37 @@ func (m *Manager) resolve(ctx context.Context, r *Request) (*fleet, Dataset, err
 	return f, from, err
 }
 
+// prepare is resolve for a sandbox that a learner will get, which may be a copy.
+func (m *Manager) prepare(ctx context.Context, r *Request) (*fleet, Dataset, error) {
+	if err := CheckCourse(r.Course); err != nil {
+		return nil, Dataset{}, err
+	}
+	if r.From != (Source{}) {
+		if err := m.followSource(ctx, r); err != nil {
+			return nil, Dataset{}, err
+		}
+	}
+	f, from, err := m.resolve(ctx, r)
+	if err == nil && from.Hidden {
+		err = errHidden(from)
+	}
+	return f, from, err
+}
+
+func checkLearner(id, name string) error {
+	return cmp.Or(CheckText("learner", id, false), CheckText("name", name, true))
+}
+
 // Create makes a sandbox, or returns the one that the learner already has in that
 // course on that engine and dataset, with created false. A request for a copy then gives ErrConflict.
 func (m *Manager) Create(ctx context.Context, r Request) (sb Sandbox, created bool, err error) {
-	if err := cmp.Or(CheckText("learner", r.Learner, false), CheckText("name", r.Name, true), CheckCourse(r.Course)); err != nil {
+	if err := checkLearner(r.Learner, r.Name); err != nil {
 		return sb, false, err
 	}
 	asked, copies := r.Profile, r.From != Source{}
-	if copies {
-		if err := m.followSource(ctx, &r); err != nil {
-			return sb, false, err
-		}
-	}
-	f, from, err := m.resolve(ctx, &r)
+	f, from, err := m.prepare(ctx, &r)
 	if err != nil {
 		return sb, false, err
-	}
-	if from.Hidden {
-		return sb, false, errHidden(from)
 	}
 	if sb, err = m.existing(ctx, r, asked); !errors.Is(err, registry.ErrNotFound) {
 		return sb, false, err
@@ -106,6 +119,7 @@ func (m *Manager) Create(ctx context.Context, r Request) (sb Sandbox, created bo
 		Course: r.Course, StaffCopy: r.staffCopy, Name: r.Name, FreezeOnExpiry: r.OnExpiry == Freeze,
 		ExpiresAt: now.Add(cmp.Or(r.TTL, m.Config().Profile(r.Profile).Limits.SandboxLife)).UnixMilli(),
 	}
+	record.Storage = m.freshSize(ctx, record, copies)
 	switch err := m.Registry.AddSandbox(ctx, record); {
 	case errors.Is(err, registry.ErrExists):
 		if sb, err = m.existing(ctx, r, asked); errors.Is(err, registry.ErrNotFound) {

@@ -24,7 +24,7 @@ func (m *Manager) sandbox(s registry.Sandbox) Sandbox {
 		Course: s.Course, StaffCopy: s.StaffCopy, Name: s.Name, Frozen: frozen(s), OnExpiry: onExpiry,
 		Password: m.Key.password(name, s.Generation), Token: m.Key.token(name, s.Generation),
 		CreatedAt: time.UnixMilli(s.CreatedAt).UTC(), LastUsed: time.UnixMilli(s.LastUsed).UTC(), ExpiresAt: m.expiry(s).UTC(),
-		Storage: s.Storage, DatasetSize: datasetSize, HasSides: s.HasSides, Database: m.database(s.Database),
+		Used: s.Used, Storage: s.Storage, DatasetSize: datasetSize, HasSides: s.HasSides, Database: m.database(s.Database),
 	}
 }
 
@@ -71,18 +71,29 @@ func (m *Manager) Get(ctx context.Context, id string) (Sandbox, error) {
 
 // List returns a page of sandboxes, oldest first.
 func (m *Manager) List(ctx context.Context, filter registry.Filter) ([]Sandbox, error) {
-	// PostgreSQL would fail on it, where a file finds nothing.
-	for _, text := range []string{filter.Course, filter.Learner, filter.Engine, filter.Dataset, filter.After} {
-		if !utf8.ValidString(text) {
-			return nil, Errorf(ErrInvalid, "%.40q is not UTF-8 text", text)
-		}
+	if err := checkFilter(filter); err != nil {
+		return nil, err
 	}
 	records, err := m.Registry.Sandboxes(ctx, filter)
+	return m.sandboxes(records), err
+}
+
+// checkFilter refuses what PostgreSQL would fail on, where a file finds nothing.
+func checkFilter(filter registry.Filter) error {
+	for _, text := range []string{filter.Course, filter.Learner, filter.Engine, filter.Dataset, filter.After} {
+		if !utf8.ValidString(text) {
+			return Errorf(ErrInvalid, "%.40q is not UTF-8 text", text)
+		}
+	}
+	return nil
+}
+
+func (m *Manager) sandboxes(records []registry.Sandbox) []Sandbox {
 	sandboxes := make([]Sandbox, len(records))
 	for i, record := range records {
 		sandboxes[i] = m.sandbox(record)
 	}
-	return sandboxes, err
+	return sandboxes
 }
 
 // Find returns a sandbox by its user name, to run statements in it: it waits for a
@@ -188,18 +199,24 @@ func (m *Manager) Size(ctx context.Context, sb Sandbox) (int64, error) {
 
 // Used records that a sandbox is in use, which puts off its expiry, and its storage.
 func (m *Manager) Used(ctx context.Context, sb Sandbox, storage int64) error {
-	if sb.Database.Scratch {
-		return nil
-	}
-	now := time.Now()
-	return m.Registry.Touch(ctx, sb.ID, now.UnixMilli(), now.Add(m.Config().Profile(sb.Profile).Limits.SandboxLife).UnixMilli(), storage)
+	return m.recordUse(ctx, sb, storage, Learner)
 }
 
-// UsedByStaff is Used for a time in which only staff ran statements. In a course that is not the learner's use.
-// Outside one it is, since a platform may run all of its learners' statements with its own token.
+// UsedByStaff is Used for a time in which only staff ran statements.
 func (m *Manager) UsedByStaff(ctx context.Context, sb Sandbox, storage int64) error {
-	if sb.Course == "" || sb.StaffCopy {
-		return m.Used(ctx, sb, storage)
+	return m.recordUse(ctx, sb, storage, Staff)
+}
+
+// recordUse does not take what staff do for the learner's use. Outside a course it still keeps
+// the sandbox alive, since a platform may run all of its learners' statements with its own token.
+func (m *Manager) recordUse(ctx context.Context, sb Sandbox, storage int64, by Actor) error {
+	own := by == Learner || sb.StaffCopy
+	switch {
+	case sb.Database.Scratch:
+		return nil
+	case !own && sb.Course != "":
+		return m.Registry.SetStorage(ctx, sb.ID, storage)
 	}
-	return m.Registry.SetStorage(ctx, sb.ID, storage)
+	now := time.Now()
+	return m.Registry.Touch(ctx, sb.ID, now.UnixMilli(), now.Add(m.Config().Profile(sb.Profile).Limits.SandboxLife).UnixMilli(), storage, own)
 }

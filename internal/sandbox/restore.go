@@ -53,7 +53,7 @@ func (m *Manager) Restore(ctx context.Context, id string, r Restore) (sb Sandbox
 	if err != nil {
 		return sb, nil, orHeld(err)
 	}
-	if err := m.finishRestore(h.fleet, h.Sandbox, restore, true); err != nil {
+	if err := m.finishRestore(h.fleet, h.Sandbox, restore, true, r.By); err != nil {
 		return sb, nil, err
 	}
 	sb, err = m.Get(ctx, id)
@@ -123,7 +123,7 @@ func (m *Manager) lost(ctx context.Context, f *fleet, d registry.Database) bool 
 }
 
 // finishRestore carries out a recorded restore of a held sandbox. It can be repeated, but then the sandbox is not intact.
-func (m *Manager) finishRestore(f *fleet, record registry.Sandbox, restore registry.Restore, intact bool) error {
+func (m *Manager) finishRestore(f *fleet, record registry.Sandbox, restore registry.Restore, intact bool, by Actor) error {
 	ctx, cancel := m.uninterrupted()
 	defer cancel()
 	d, policy := record.Database, m.policyOf(m.sandbox(record))
@@ -153,8 +153,8 @@ func (m *Manager) finishRestore(f *fleet, record registry.Sandbox, restore regis
 		return err
 	}
 	d.Grants = policy.Digest()
-	m.learnDatasetSize(ctx, d, record.Course, record.Dataset)
-	m.warn(ctx, "cannot record a sandbox's use", m.Used(ctx, m.sandbox(record), 0))
+	record.Database = d
+	m.warn(ctx, "cannot record a sandbox's use", m.recordUse(ctx, m.sandbox(record), m.freshSize(ctx, record, restore.Source != ""), by))
 	if err := m.Registry.FinishRestore(ctx, d, restore); err != nil {
 		return orHeld(err)
 	}

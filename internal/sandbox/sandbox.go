@@ -31,6 +31,8 @@ type Sandbox struct {
 	Token string
 
 	CreatedAt, LastUsed, ExpiresAt time.Time
+	// Used is set once its learner has connected, or run or submitted something.
+	Used bool
 	// Storage is the last recorded size in bytes. The storage limit is on top of
 	// DatasetSize, which is what the sandbox's dataset took when it began as that.
 	Storage, DatasetSize int64
@@ -69,6 +71,7 @@ var (
 	ErrNotFound    = errors.New("not found")
 	ErrInvalid     = errors.New("invalid request")
 	ErrConflict    = errors.New("conflict")
+	ErrChanged     = errors.New("changed since it was read")
 	ErrFrozen      = errors.New("the sandbox is frozen: it can be read, but not changed")
 	ErrBusy        = errors.New("busy")
 	ErrUnavailable = errors.New("unavailable")

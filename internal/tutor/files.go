@@ -5,71 +5,39 @@ import (
 	"errors"
 	"fmt"
 	"path"
-	"regexp"
 	"slices"
 	"strings"
-	"unicode"
 
 	"github.com/sqlgate/sqlgate/internal/query"
+	"github.com/sqlgate/sqlgate/internal/run"
 	"github.com/sqlgate/sqlgate/internal/sandbox"
 )
 
-const (
-	maxPath    = 200
-	maxMatches = 100
-)
+const maxMatches = 100
 
-var absolute = regexp.MustCompile(`^([/~]|[A-Za-z]:|[A-Za-z]+:/)`)
-
-// cleanPath returns a path's one spelling, or "" for the top folder. No path ever
-// reaches a file system here, but a platform may export a workspace to one.
-func cleanPath(written string) (string, error) {
-	refuse := func(why string) (string, error) {
-		return "", failure(PathRefused, "The path %.100q %s. Use a path inside the workspace, such as week1/joins.sql.", written, why)
+// CleanPath is sandbox.CleanPath, and audits a path that it refuses.
+func (s *Service) CleanPath(caller run.Caller, written string) (string, error) {
+	path, err := sandbox.CleanPath(written)
+	if errors.Is(err, sandbox.ErrPathRefused) {
+		call{Service: s, caller: caller}.recordRefusal("workspace.path", written)
 	}
-	name := strings.TrimSpace(strings.ReplaceAll(written, `\`, "/"))
-	if absolute.MatchString(name) {
-		return refuse("is absolute")
-	}
-	if strings.ContainsFunc(written, func(r rune) bool { return unicode.IsControl(r) || unicode.Is(unicode.Bidi_Control, r) }) {
-		return refuse("holds a control character")
-	}
-	if len(name) > maxPath {
-		return "", failure(InvalidArguments, "A path may have at most %d bytes.", maxPath)
-	}
-	var parts []string
-	for part := range strings.SplitSeq(name, "/") {
-		switch part = strings.TrimSpace(part); {
-		case part == "..":
-			return refuse("goes through a parent folder")
-		case part == "" || part == ".":
-		case part[0] == '.':
-			return refuse("is hidden")
-		default:
-			parts = append(parts, part)
-		}
-	}
-	name = strings.Join(parts, "/")
-	if absolute.MatchString(name) {
-		return refuse("is absolute")
-	}
-	return name, nil
-}
-
-// inside returns a file's path from a folder, if it is in it.
-func inside(folder, file string) (string, bool) {
-	if folder == "" {
-		return file, true
-	}
-	return strings.CutPrefix(file, folder+"/")
+	return path, err
 }
 
 func noFile(name string) error {
 	return failure(NotFound, "There is no file %q. list_directory shows those there are.", name)
 }
 
-func orFrozen(err error) error {
-	if errors.Is(err, sandbox.ErrFrozen) {
+// fileFailure turns what the workspace refuses into a failure of the tool.
+func fileFailure(err error) error {
+	switch {
+	case errors.Is(err, sandbox.ErrPathRefused):
+		return failure(PathRefused, "%v", err)
+	case errors.Is(err, sandbox.ErrInvalid):
+		return failure(InvalidArguments, "%v", err)
+	case errors.Is(err, sandbox.ErrConflict):
+		return failure(QuotaExceeded, "The file was not saved: %v.", err)
+	case errors.Is(err, sandbox.ErrFrozen):
 		return failure(string(query.Blocked), "Nothing was changed, because %v.", err)
 	}
 	return err
@@ -89,30 +57,14 @@ func readFile(ctx context.Context, c call) (string, error) {
 }
 
 func writeFile(ctx context.Context, c call) (string, error) {
-	if c.path == "" {
-		return "", failure(InvalidArguments, "The path must name a file.")
+	if err := c.Manager.WriteFile(ctx, c.caller.Sandbox, c.path, c.content); err != nil {
+		return "", fileFailure(err)
 	}
-	files, err := c.Manager.Files(ctx, c.caller.Sandbox)
-	if err != nil {
-		return "", err
-	}
-	for _, f := range files {
-		if _, isFolder := inside(c.path, f.Path); isFolder {
-			return "", failure(InvalidArguments, "%q is a folder.", c.path)
-		}
-		if _, underFile := inside(f.Path, c.path); underFile {
-			return "", failure(InvalidArguments, "%q is a file, not a folder.", f.Path)
-		}
-	}
-	err = orFrozen(c.Manager.WriteFile(ctx, c.caller.Sandbox, c.path, c.content))
-	if errors.Is(err, sandbox.ErrConflict) {
-		return "", failure(QuotaExceeded, "The file was not saved: %v.", err)
-	}
-	return "Saved " + c.path + ".", err
+	return "Saved " + c.path + ".", nil
 }
 
 func deleteFile(ctx context.Context, c call) (string, error) {
-	err := orFrozen(c.Manager.DeleteFile(ctx, c.caller.Sandbox, c.path))
+	err := fileFailure(c.Manager.DeleteFile(ctx, c.caller.Sandbox, c.path))
 	if errors.Is(err, sandbox.ErrNotFound) {
 		return "", noFile(c.path)
 	}
@@ -123,7 +75,7 @@ func deleteFile(ctx context.Context, c call) (string, error) {
 func filesAt(ctx context.Context, c call, name string) ([]sandbox.File, error) {
 	files, err := c.Manager.Files(ctx, c.caller.Sandbox)
 	files = slices.DeleteFunc(files, func(f sandbox.File) bool {
-		_, within := inside(name, f.Path)
+		_, within := sandbox.Inside(name, f.Path)
 		return !within && f.Path != name
 	})
 	if err == nil && len(files) == 0 && name != "" {
@@ -136,7 +88,7 @@ func listDirectory(ctx context.Context, c call) (string, error) {
 	files, err := filesAt(ctx, c, c.path)
 	var names []string
 	for _, f := range files {
-		rest, within := inside(c.path, f.Path)
+		rest, within := sandbox.Inside(c.path, f.Path)
 		if !within {
 			return "", failure(InvalidArguments, "%q is a file, not a folder. read_file shows its text.", f.Path)
 		}

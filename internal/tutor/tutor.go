@@ -93,13 +93,8 @@ func (c call) dispatch(ctx context.Context, name string, body json.RawMessage) (
 		if c.arguments, err = t.arguments(body); err != nil {
 			return ToolResult{}, err
 		}
-		if written := c.path; written != "" {
-			if c.path, err = cleanPath(written); err != nil {
-				if failed, _ := errors.AsType[*ToolError](err); failed.Code == PathRefused {
-					c.recordRefusal("workspace.path", written)
-				}
-				return ToolResult{}, err
-			}
+		if c.path, err = c.CleanPath(c.caller, c.path); err != nil {
+			return ToolResult{}, fileFailure(err)
 		}
 		return t.run(ctx, c)
 	}

@@ -93,6 +93,8 @@ func New(options Options) (http.Handler, error) {
 	s.courseRoutes()
 	s.assignmentRoutes()
 	s.submissionRoutes()
+	s.progressRoutes()
+	s.rosterRoutes()
 	mux.Handle("/", s.unrouted(mux))
 
 	document, err := json.Marshal(s.huma.OpenAPI())

@@ -40,6 +40,7 @@ const (
 	fields bodyKind = iota // a few short values, or nothing
 	texts                  // statements or a file's content
 	nested                 // an assignment
+	roster                 // a class list, as a file
 	upload                 // a stream that the handler bounds
 )
 
@@ -55,7 +56,7 @@ func acquire(ctx context.Context, room *semaphore.Weighted, n int64, what string
 	return func() { room.Release(n) }, nil
 }
 
-// admitBody bounds a JSON body and reserves its memory.
+// admitBody bounds a body that is read whole, and reserves its memory.
 func (s *server) admitBody(w http.ResponseWriter, r *http.Request, kind bodyKind) (release func(), err error) {
 	if kind == upload {
 		return func() {}, nil
@@ -67,6 +68,9 @@ func (s *server) admitBody(w http.ResponseWriter, r *http.Request, kind bodyKind
 		r.Header.Set("Content-Type", nestedJSON)
 		limit = maxNestedBody
 	}
+	if kind == roster {
+		limit = MaxRoster
+	}
 	if kind == texts {
 		longest := s.Config().MaxWorkspace
 		for _, profile := range s.Config().Profiles {
@@ -75,7 +79,7 @@ func (s *server) admitBody(w http.ResponseWriter, r *http.Request, kind bodyKind
 		limit += 2 * longest // Escapes double quotes and line ends.
 	}
 	if r.ContentLength > limit {
-		return nil, huma.NewError(http.StatusRequestEntityTooLarge, fmt.Sprintf("the request's body is larger than the limit of %d bytes", limit))
+		return nil, errTooLarge(limit)
 	}
 	r.Body = http.MaxBytesReader(w, r.Body, limit)
 	size := r.ContentLength
@@ -86,6 +90,10 @@ func (s *server) admitBody(w http.ResponseWriter, r *http.Request, kind bodyKind
 		return func() {}, nil
 	}
 	return acquire(r.Context(), s.bodies, min(size, bodyBudget), "large requests")
+}
+
+func errTooLarge(limit int64) error {
+	return huma.NewError(http.StatusRequestEntityTooLarge, fmt.Sprintf("the request's body is larger than the limit of %d bytes", limit))
 }
 
 // decode is json.Unmarshal, but it refuses what that would alter without a word, or

@@ -47,6 +47,8 @@ func (s *server) problem(ctx context.Context, err error) *huma.ErrorModel {
 		status = http.StatusNotFound
 	case errors.Is(err, sandbox.ErrConflict), errors.Is(err, sandbox.ErrFrozen), errors.Is(err, run.ErrConflict):
 		status = http.StatusConflict
+	case errors.Is(err, sandbox.ErrChanged):
+		status = http.StatusPreconditionFailed
 	case errors.Is(err, run.ErrSessionEnded):
 		status = http.StatusGone
 	case errors.Is(err, sandbox.ErrBusy), errors.Is(err, sandbox.ErrUnavailable), errors.Is(err, run.ErrBusy):

@@ -9,6 +9,7 @@ import (
 	"github.com/sqlgate/sqlgate/internal/audit"
 	"github.com/sqlgate/sqlgate/internal/auth"
 	"github.com/sqlgate/sqlgate/internal/history"
+	"github.com/sqlgate/sqlgate/internal/names"
 )
 
 // Refusals are the latest statements that this gate process refused, and the lasting counts of all gates.
@@ -26,6 +27,10 @@ type RuleCount struct {
 
 func (s *server) refusalRoutes() {
 	handle(s, route{method: http.MethodGet, path: "/v1/refusals", id: "list-refusals", summary: "List recent refusals, and count them by rule and by learner", action: auth.ViewCourse}, s.listRefusals)
+	handle(s, route{
+		method: http.MethodGet, path: "/v1/refusals/learners", id: "list-refused-learners",
+		summary: "List the learners whom rules have refused, from the lasting counts of all gates", action: auth.ViewCourse,
+	}, s.listRefusedLearners)
 }
 
 func (s *server) listRefusals(ctx context.Context, in *CourseQuery) (*reply[Refusals], error) {
@@ -50,4 +55,18 @@ func (s *server) listRefusals(ctx context.Context, in *CourseQuery) (*reply[Refu
 	}
 	slices.SortFunc(out.Rules, func(a, b RuleCount) int { return cmp.Or(b.Count-a.Count, cmp.Compare(a.Rule, b.Rule)) })
 	return &reply[Refusals]{out}, nil
+}
+
+type refusedFilter struct {
+	CourseQuery
+	LearnerQuery
+}
+
+func (s *server) listRefusedLearners(ctx context.Context, in *refusedFilter) (*reply[history.RefusalsByLearner], error) {
+	course, err := who(ctx).courseFor(in.Course)
+	if err != nil {
+		return nil, err
+	}
+	page, err := s.History.ByLearner(ctx, course, names.NewSearch(in.Search), in.Offset, in.Limit)
+	return &reply[history.RefusalsByLearner]{page}, err
 }

@@ -13,7 +13,6 @@ import (
 	"github.com/sqlgate/sqlgate/config"
 	"github.com/sqlgate/sqlgate/internal/auth"
 	"github.com/sqlgate/sqlgate/internal/history"
-	"github.com/sqlgate/sqlgate/internal/registry"
 	"github.com/sqlgate/sqlgate/internal/sandbox"
 )
 
@@ -42,11 +41,12 @@ type Sandbox struct {
 	Token         string `json:"token" doc:"The learner's key to this sandbox's routes."`
 	PlaygroundURL string `json:"playground_url"`
 
-	StorageBytes int64     `json:"storage_bytes" doc:"The size at the last measurement, with the dataset, or 0 before the first."`
+	StorageBytes int64     `json:"storage_bytes" doc:"Its size with the dataset: as it was made, and then at the last measurement."`
 	DatasetBytes int64     `json:"dataset_bytes" doc:"The size of the dataset that it began as."`
 	AddedBytes   int64     `json:"added_bytes" doc:"What it holds on top of the dataset, which is what max_storage limits."`
 	CreatedAt    time.Time `json:"created_at"`
-	LastUsed     time.Time `json:"last_used_at"`
+	Used         bool      `json:"used" doc:"Whether its learner has ever connected, or run or submitted anything. What staff do does not count, except with the first admin token outside a course."`
+	LastUsed     time.Time `json:"last_used_at" doc:"It starts as created_at."`
 	ExpiresAt    time.Time `json:"expires_at" doc:"When its life ends, or if it is frozen, when it is deleted."`
 }
 
@@ -107,12 +107,6 @@ func (t TTL) duration() (time.Duration, error) {
 	return d, nil
 }
 
-// A SandboxPage is part of the list of sandboxes, oldest first.
-type SandboxPage struct {
-	Sandboxes []Sandbox `json:"sandboxes" nullable:"false"`
-	Next      string    `json:"next_cursor,omitempty" doc:"The cursor of the next page. The last page has none."`
-}
-
 func (s *server) sandboxRoutes() {
 	const all, one = "/v1/sandboxes", "/v1/sandboxes/{id}"
 	handle(s, route{
@@ -121,7 +115,7 @@ func (s *server) sandboxRoutes() {
 			op.Responses["201"] = &huma.Response{Description: "Created", Content: op.Responses["200"].Content}
 		},
 	}, s.createSandbox)
-	handle(s, route{method: http.MethodGet, path: all, id: "list-sandboxes", summary: "List sandboxes", action: auth.ViewCourse}, s.listSandboxes)
+	handle(s, route{method: http.MethodGet, path: all, id: "list-sandboxes", summary: "List, search and count sandboxes", action: auth.ViewCourse}, s.listSandboxes)
 	handle(s, route{method: http.MethodGet, path: one, id: "get-sandbox", summary: "Show a sandbox", action: auth.ViewSandbox}, s.getSandbox)
 	handle(s, route{method: http.MethodDelete, path: one, id: "delete-sandbox", summary: "Delete a sandbox", action: auth.ResetSandbox}, s.deleteSandbox)
 	handle(s, route{method: http.MethodPatch, path: one, id: "change-sandbox", summary: "Change a sandbox's profile, life or name, or freeze it", action: auth.ManageSandbox, urgent: true}, s.changeSandbox)
@@ -133,7 +127,7 @@ func (s *server) describe(ctx context.Context, sb sandbox.Sandbox) Sandbox {
 		ID: sb.ID, Learner: sb.Learner, Engine: sb.Engine, Dataset: sb.Dataset, Profile: sb.Profile,
 		Name: sb.Name, Frozen: sb.Frozen, OnExpiry: sb.OnExpiry, Course: sb.Course, StaffCopy: sb.StaffCopy,
 		StorageBytes: sb.Storage, DatasetBytes: sb.DatasetSize, AddedBytes: max(0, sb.Storage-sb.DatasetSize),
-		CreatedAt: sb.CreatedAt, LastUsed: sb.LastUsed, ExpiresAt: sb.ExpiresAt,
+		CreatedAt: sb.CreatedAt, Used: sb.Used, LastUsed: sb.LastUsed, ExpiresAt: sb.ExpiresAt,
 	}
 	if s.History.Keeps(sb) {
 		out.Notice = history.Notice
@@ -195,38 +189,6 @@ func (s *server) courseOfNew(ctx context.Context, c *caller, r SandboxRequest) (
 	}
 	c.action = auth.ManageSandbox
 	return c.courseFor(r.Course)
-}
-
-type sandboxFilter struct {
-	CourseQuery
-	Learner string `query:"learner" maxLength:"200" pattern:"^[^\\x00]*$"`
-	Engine  string `query:"engine" maxLength:"200" pattern:"^[^\\x00]*$"`
-	Dataset string `query:"dataset" maxLength:"200" pattern:"^[^\\x00]*$"`
-	Frozen  bool   `query:"frozen" doc:"Whether to list only the frozen ones."`
-	Cursor  string `query:"cursor" format:"uuid" doc:"The next_cursor of the page before."`
-	Limit   int    `query:"limit" default:"100" minimum:"1" maximum:"1000"`
-}
-
-func (s *server) listSandboxes(ctx context.Context, in *sandboxFilter) (*reply[SandboxPage], error) {
-	course, err := who(ctx).courseFor(in.Course)
-	if err != nil {
-		return nil, err
-	}
-	found, err := s.Manager.List(ctx, registry.Filter{
-		Course: course, Learner: in.Learner, Engine: in.Engine, Dataset: in.Dataset, Frozen: in.Frozen, After: in.Cursor, Limit: in.Limit + 1,
-	})
-	if err != nil {
-		return nil, err
-	}
-	page := SandboxPage{Sandboxes: []Sandbox{}}
-	if len(found) > in.Limit {
-		found = found[:in.Limit]
-		page.Next = found[in.Limit-1].ID
-	}
-	for _, sb := range found {
-		page.Sandboxes = append(page.Sandboxes, s.describe(ctx, sb))
-	}
-	return &reply[SandboxPage]{page}, nil
 }
 
 func (s *server) getSandbox(ctx context.Context, _ *SandboxPath) (*reply[Sandbox], error) {

@@ -5,12 +5,10 @@ import (
 	"bufio"
 	"bytes"
 	"context"
-	"encoding/json"
 	"fmt"
 	"io"
 	"net/http"
 	"reflect"
-	"sync"
 	"time"
 
 	"github.com/danielgtaylor/huma/v2"
@@ -21,21 +19,18 @@ import (
 )
 
 const (
-	jsonLines = "application/jsonl"
-	tarBlock  = 512
+	tarBlock = 512
 	// tarOverhead is room for the headers and padding of as many files as a dataset may have.
-	tarOverhead   = 24 << 20
-	progressPause = 200 * time.Millisecond
+	tarOverhead = 24 << 20
 )
 
-// A LoadEvent is one line of a load that reports its progress. The last line has
-// Dataset or Error.
-type LoadEvent struct {
+// An UploadLine is one line of a load that reports its progress. The last line has Dataset or Error.
+type UploadLine struct {
 	File    string           `json:"file,omitempty"`
 	Done    int64            `json:"done,omitempty" doc:"The bytes of the file that have been read."`
 	Total   int64            `json:"total,omitempty"`
-	Dataset *Dataset         `json:"dataset,omitempty"`
-	Error   *huma.ErrorModel `json:"error,omitempty"`
+	Dataset *Dataset         `json:"dataset,omitempty" doc:"The last line of a load that succeeded has it."`
+	Error   *huma.ErrorModel `json:"error,omitempty" doc:"The last line of a load that failed has it, although the status is 200."`
 }
 
 type uploadInput struct {
@@ -55,12 +50,17 @@ type uploadInput struct {
 
 func (s *server) documentUpload(op *huma.Operation) {
 	schemas := s.huma.OpenAPI().Components.Schemas
-	file := &huma.MediaType{Schema: &huma.Schema{Type: huma.TypeString, Format: "binary"}}
-	op.RequestBody = &huma.RequestBody{Required: true, Content: map[string]*huma.MediaType{"application/x-tar": file, "application/octet-stream": file}}
+	op.RequestBody = fileBody("application/x-tar")
 	op.Responses["200"].Content = map[string]*huma.MediaType{
 		"application/json": {Schema: schemas.Schema(reflect.TypeFor[Dataset](), true, "")},
-		jsonLines:          {Schema: schemas.Schema(reflect.TypeFor[LoadEvent](), true, "")},
+		jsonLines:          {Schema: schemas.Schema(reflect.TypeFor[UploadLine](), true, "")},
 	}
+}
+
+// fileBody describes a body that is a file, most likely of a media type.
+func fileBody(mediaType string) *huma.RequestBody {
+	file := &huma.MediaType{Schema: &huma.Schema{Type: huma.TypeString, Format: "binary"}}
+	return &huma.RequestBody{Required: true, Content: map[string]*huma.MediaType{mediaType: file, "application/octet-stream": file}}
 }
 
 func (s *server) putDataset(ctx context.Context, in *uploadInput) (_ *huma.StreamResponse, err error) {
@@ -69,19 +69,21 @@ func (s *server) putDataset(ctx context.Context, in *uploadInput) (_ *huma.Strea
 	}
 	return &huma.StreamResponse{Body: func(ctx huma.Context) {
 		r, w := humago.Unwrap(ctx)
-		stream := loadStream{w: w}
+		stream := lineStream[UploadLine]{w: w}
 		var progress func(string, int64, int64)
 		if in.Progress {
-			progress = stream.progress
+			progress = func(file string, done, total int64) {
+				stream.progress(UploadLine{File: file, Done: done, Total: total})
+			}
 		}
 		loaded, err := s.load(w, r, in, progress)
 		switch {
 		case err != nil && !stream.begun():
 			s.refuse(ctx, err)
 		case err != nil:
-			stream.send(LoadEvent{Error: s.problem(r.Context(), err)})
+			stream.send(UploadLine{Error: s.problem(r.Context(), err)})
 		case in.Progress:
-			stream.send(LoadEvent{Dataset: &loaded})
+			stream.send(UploadLine{Dataset: &loaded})
 		default:
 			writeLine(w, "application/json", loaded)
 		}
@@ -166,42 +168,4 @@ func (b steadyBody) Read(p []byte) (int, error) {
 		_ = b.connection.SetReadDeadline(time.Time{}) // It fails only on a closed connection.
 	}
 	return n, err
-}
-
-// A loadStream writes LoadEvents. A write that fails cancels the request, and so the load.
-type loadStream struct {
-	w http.ResponseWriter
-
-	mu   sync.Mutex
-	sent time.Time
-}
-
-func (l *loadStream) lastSent() time.Time {
-	l.mu.Lock()
-	defer l.mu.Unlock()
-	return l.sent
-}
-
-func (l *loadStream) begun() bool { return !l.lastSent().IsZero() }
-
-func (l *loadStream) progress(file string, done, total int64) {
-	if time.Since(l.lastSent()) >= progressPause {
-		l.send(LoadEvent{File: file, Done: done, Total: total})
-	}
-}
-
-func (l *loadStream) send(event LoadEvent) {
-	l.mu.Lock()
-	defer l.mu.Unlock()
-	l.sent = time.Now()
-	writeLine(l.w, jsonLines, event)
-}
-
-// writeLine ignores errors: a client that has gone needs no answer.
-func writeLine[T Dataset | LoadEvent](w http.ResponseWriter, contentType string, value T) {
-	w.Header().Set("Content-Type", contentType)
-	connection := http.NewResponseController(w)
-	_ = connection.SetWriteDeadline(time.Now().Add(bodyTime))
-	_ = json.NewEncoder(w).Encode(value)
-	_ = connection.Flush()
 }

@@ -1,4 +1,4 @@
-package tutor
+package sandbox
 
 import (
 	"io/fs"
@@ -10,14 +10,14 @@ import (
 
 // checkPath holds an accepted path to the standard library's idea of a local one.
 func checkPath(t interface{ Fatalf(string, ...any) }, written string) {
-	name, err := cleanPath(written)
+	name, err := CleanPath(written)
 	if err != nil || name == "" {
 		return
 	}
 	if !fs.ValidPath(name) || strings.Contains("/"+name, "/.") || strings.Contains(name, `\`) || len(name) > maxPath {
 		t.Fatalf("%q was accepted as %q", written, name)
 	}
-	if again, err := cleanPath(name); again != name {
+	if again, err := CleanPath(name); again != name {
 		t.Fatalf("%q became %q, and then %q (%v)", written, name, again, err)
 	}
 }
@@ -32,6 +32,5 @@ func FuzzCleanPath(f *testing.F) {
 	for _, seed := range []string{"week1/joins.sql", `.\a\..\b`, "./C:/a", " / a"} {
 		f.Add(seed)
 	}
-	// Paths come out of JSON, which holds only UTF-8.
-	f.Fuzz(func(t *testing.T, written string) { checkPath(t, strings.ToValidUTF8(written, "\ufffd")) })
+	f.Fuzz(func(t *testing.T, written string) { checkPath(t, written) })
 }
