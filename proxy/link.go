@@ -22,6 +22,7 @@ type Link struct {
 	lasting bool
 	// background is set if the link lasts only for one piece of the gate's own work.
 	background bool
+	readOnly   bool
 
 	session atomic.Pointer[Session]
 	denial  atomic.Pointer[Denial]
@@ -29,6 +30,8 @@ type Link struct {
 	unmetered atomic.Bool
 	// staff names who makes the current request. It is nil for the sandbox's own user.
 	staff atomic.Pointer[string]
+	// agent names a program that makes it for that user.
+	agent atomic.Pointer[string]
 
 	// life ends with the link's session. Its cause is a *Denial.
 	life context.Context
@@ -77,6 +80,26 @@ func (l *Link) staffName() string {
 	}
 	return ""
 }
+
+// ActThrough names the program that sends the following statements for the sandbox's own user, or with "" says that none does.
+func (l *Link) ActThrough(agent string) { l.agent.Store(&agent) }
+
+// agentName may be called on the nil Link of a wire connection.
+func (l *Link) agentName() string {
+	if l != nil {
+		if name := l.agent.Load(); name != nil {
+			return *name
+		}
+	}
+	return ""
+}
+
+// OnlyRead puts the link under the read-only form of its policy. Call it before any other method.
+// The upstream account keeps its rights, so what a routine writes is for the link's client to stop.
+func (l *Link) OnlyRead() { l.readOnly = true }
+
+// ReadOnlyLink reports whether this connection may only read, whatever its sandbox's others may.
+func (o *origin) ReadOnlyLink() bool { return o.link != nil && o.link.readOnly }
 
 // ID returns the id under which Connections lists the link.
 func (l *Link) ID() string { return l.id }

@@ -40,7 +40,7 @@ func (o *origin) current() *resolvedProfile {
 	c, t := o.gate.Config(), o.profile.Load()
 	if t == nil || t.config != c {
 		profile := c.Profile(o.Sandbox.Profile)
-		t = &resolvedProfile{c, &profile.Limits, profile.Policy(o.Sandbox.Engine, o.Sandbox.Frozen)}
+		t = &resolvedProfile{c, &profile.Limits, profile.Policy(o.Sandbox.Engine, o.Sandbox.Frozen || o.ReadOnlyLink())}
 		o.profile.Store(t)
 	}
 	return t
@@ -104,10 +104,10 @@ func (o *origin) record(event, rule string, text []byte) {
 	sb := &o.Sandbox
 	entry := audit.Entry{
 		Event: event, Engine: sb.Engine, Sandbox: sb.ID, Learner: sb.Learner, Course: sb.Course,
-		Staff: o.link.staffName(), Client: o.address, Rule: rule, Excerpt: audit.Excerpt(text),
+		Staff: o.link.staffName(), Agent: o.link.agentName(), Client: o.address, Rule: rule, Excerpt: audit.Excerpt(text),
 	}
 	o.gate.Audit.Record(entry)
-	if event == audit.Refused && o.gate.Recorder != nil && !o.Automatic && entry.Staff == "" && (o.link == nil || !o.link.background) {
+	if event == audit.Refused && o.gate.Recorder != nil && !o.Automatic && entry.ByLearner() && (o.link == nil || !o.link.background) {
 		o.gate.Recorder.Refused(*sb, rule, entry.Excerpt)
 	}
 }

@@ -26,6 +26,8 @@ type Source struct {
 	Linked bool
 	// Staff names who sends them, unless the sandbox's own user does.
 	Staff string
+	// Agent names a program that sends them for that user.
+	Agent string
 }
 
 // A Transcript takes one client's statements, from one goroutine at a time.
@@ -73,5 +75,5 @@ func (l *Link) Transcript() Transcript {
 	if l.gate.Recorder == nil || l.background {
 		return nil
 	}
-	return l.gate.Recorder.Transcript(l.Sandbox, Source{Linked: true, Staff: l.staffName()})
+	return l.gate.Recorder.Transcript(l.Sandbox, Source{Linked: true, Staff: l.staffName(), Agent: l.agentName()})
 }

@@ -202,6 +202,10 @@ get_node_clients() {
 		wrap node-clients "$(command -v node)" "NODE_PATH=$tools/npm/clients/node_modules"
 }
 
+get_node_mcp() {
+	from_npm mcp @modelcontextprotocol/sdk@1.32.2 && wrap node-mcp "$(command -v node)" "NODE_PATH=$tools/npm/mcp/node_modules"
+}
+
 get_python_frameworks() {
 	from_conda "django=6.0 sqlalchemy=2.0 pandas=3.0 psycopg=3.3 mysqlclient=2.2" python:python-frameworks
 }
@@ -295,6 +299,7 @@ group_test() {
 	need mongo_tools "mongoimport mongoexport mongodump" "MongoDB's database tools, or $micromamba" || missing=1
 	need python_clients python-clients "Debian or Ubuntu, whose Python drivers the tests use" || missing=1
 	need node_clients node-clients "$npm" || missing=1
+	need node_mcp node-mcp "$npm" || missing=1
 	need mysql mysql "$micromamba" || missing=1
 	need mariadb_11 "mariadb-11 mariadb-dump-11" "Debian, or MariaDB's client 11.4 or later" || missing=1
 	need postgres_18 "postgres-18 initdb-18 psql-18 pg_dump-18 pg_restore-18" "$micromamba" || missing=1

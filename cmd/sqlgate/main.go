@@ -64,7 +64,8 @@ func rootCommand() *cobra.Command {
 	}
 	root.SetVersionTemplate("sqlgate {{.Version}}\n")
 	root.AddCommand(serveCommand(), sandboxCommand(), snapshotCommand(), datasetCommand(), checkCommand(), doctorCommand(), versionCommand(),
-		courseCommand(), assignmentCommand(), remoteCommand(gradesCommand), remoteCommand(gradeCommand), tokenCommand())
+		courseCommand(), assignmentCommand(), remoteCommand(gradesCommand), remoteCommand(gradeCommand), tokenCommand(),
+		tutorCommand(), remoteCommand(mcpCommand))
 	return root
 }
 

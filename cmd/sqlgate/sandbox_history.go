@@ -26,6 +26,10 @@ func sandboxHistory(r *remote) *cobra.Command {
 			return h.Entries, err
 		},
 		func(e api.HistoryEntry) []string {
-			return []string{e.Time.Local().Format(time.DateTime), cmp.Or(e.Staff, "learner"), string(e.Outcome), oneLine(e.Statement), e.Error}
+			by := cmp.Or(e.Staff, "learner")
+			if e.Tutor != "" { // The learner chose the name, which could be one of the staff's.
+				by = "tutor: " + e.Tutor
+			}
+			return []string{e.Time.Local().Format(time.DateTime), by, string(e.Outcome), oneLine(e.Statement), e.Error}
 		})
 }

@@ -9,6 +9,7 @@ import (
 
 	syntax "github.com/sqlgate/sqlgate/internal/syntax/mariadb"
 	"github.com/sqlgate/sqlgate/proxy"
+	"github.com/sqlgate/sqlgate/validator"
 	rules "github.com/sqlgate/sqlgate/validator/mariadb"
 )
 
@@ -115,6 +116,11 @@ func (s *session) acceptKills() {
 
 // kill serves a learner's KILL. The id is a greeting's, or else what CONNECTION_ID() gave.
 func (s *session) kill(ctx context.Context, k syntax.Kill) error {
+	if s.ReadOnlyLink() { // It would undo the work of a connection that can write.
+		var v validator.Verdict
+		s.Policy().Write(&v, "KILL")
+		return s.deny(s.Enforce(v, []byte("KILL")))
+	}
 	var found bool
 	if k.ID >= firstGateID {
 		// Whether another gate had the connection is not reported back.

@@ -157,7 +157,7 @@ func TestClosingATokensSessionsLeavesTheOthers(t *testing.T) {
 	site.Must(t, err)
 	sessions := map[string]*run.Session{}
 	for _, id := range []string{"", "kept", "withdrawn"} {
-		sessions[id], err = gate.Runner.Open(t.Context(), run.Caller{Sandbox: sb, Staff: id, StaffID: id})
+		sessions[id], err = gate.Runner.Open(t.Context(), run.Caller{Sandbox: sb, Staff: id, TokenID: id})
 		site.Must(t, err)
 	}
 	gate.Runner.CloseSessionsOf("")

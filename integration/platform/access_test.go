@@ -23,11 +23,12 @@ type decision struct {
 	tokens, query, body string
 }
 
-// "own" is the token of the sandbox in the path. Staff are those of its course.
+// "own" is the token of the sandbox in the path. Staff are those of its course. "tutor" and "reader" are its tutors, of whom the second only reads.
 const (
-	anyToken    = "admin instructor assistant own neighbour other-instructor other-assistant"
+	anyToken    = "admin instructor assistant own tutor reader neighbour other-tutor other-instructor other-assistant"
 	anyStaff    = "admin instructor assistant other-instructor other-assistant"
 	ownAndStaff = "admin instructor assistant own"
+	everyUser   = ownAndStaff + " tutor reader"
 	ownAndOwner = "admin instructor own"
 	staff       = "admin instructor assistant"
 	instructors = "admin instructor"
@@ -43,33 +44,38 @@ var decisions = map[string]decision{
 
 	"POST /v1/sandboxes":                                 {tokens: instructors, body: `{"learner": "{course}-new", "engine": "sqlite", "course": "{course}"}`},
 	"GET /v1/sandboxes":                                  {tokens: staff, query: inCourse},
-	"GET /v1/sandboxes/{id}":                             {tokens: ownAndStaff},
+	"GET /v1/sandboxes/{id}":                             {tokens: everyUser},
 	"DELETE /v1/sandboxes/{id}":                          {tokens: ownAndOwner},
 	"PATCH /v1/sandboxes/{id}":                           {tokens: instructors, body: `{"frozen": true}`},
 	"POST /v1/sandboxes/{id}/rotate":                     {tokens: instructors},
 	"POST /v1/sandboxes/{id}/reset":                      {tokens: ownAndOwner},
-	"GET /v1/sandboxes/{id}/download":                    {tokens: ownAndStaff},
-	"GET /v1/sandboxes/{id}/snapshots":                   {tokens: ownAndStaff},
+	"GET /v1/sandboxes/{id}/download":                    {tokens: everyUser},
+	"GET /v1/sandboxes/{id}/snapshots":                   {tokens: everyUser},
 	"POST /v1/sandboxes/{id}/snapshots":                  {tokens: ownAndOwner, body: `{"name": "week-1"}`},
 	"DELETE /v1/sandboxes/{id}/snapshots/{name}":         {tokens: ownAndOwner},
 	"POST /v1/sandboxes/{id}/snapshots/{name}/restore":   {tokens: ownAndOwner},
-	"POST /v1/sandboxes/{id}/execute":                    {tokens: ownAndStaff, body: `{"query": "SELECT 1"}`},
-	"GET /v1/sandboxes/{id}/schema":                      {tokens: ownAndStaff},
-	"GET /v1/sandboxes/{id}/files":                       {tokens: ownAndStaff},
-	"PUT /v1/sandboxes/{id}/files":                       {tokens: ownAndStaff, body: `{"path": "a.sql", "content": "SELECT 1"}`},
-	"DELETE /v1/sandboxes/{id}/files":                    {tokens: ownAndStaff, query: "?path=a.sql&version=0"},
-	"GET /v1/sandboxes/{id}/history":                     {tokens: ownAndStaff},
-	"POST /v1/sandboxes/{id}/tools/{name}":               {tokens: ownAndStaff, body: `{"command": "SELECT 1"}`},
-	"POST /v1/sandboxes/{id}/sessions":                   {tokens: ownAndStaff},
-	"GET /v1/sandboxes/{id}/sessions":                    {tokens: ownAndStaff},
+	"POST /v1/sandboxes/{id}/execute":                    {tokens: everyUser, body: `{"query": "SELECT 1"}`},
+	"GET /v1/sandboxes/{id}/schema":                      {tokens: everyUser},
+	"GET /v1/sandboxes/{id}/files":                       {tokens: everyUser},
+	"PUT /v1/sandboxes/{id}/files":                       {tokens: ownAndStaff + " tutor", body: `{"path": "a.sql", "content": "SELECT 1"}`},
+	"DELETE /v1/sandboxes/{id}/files":                    {tokens: ownAndStaff + " tutor", query: "?path=a.sql&version=0"},
+	"GET /v1/sandboxes/{id}/history":                     {tokens: everyUser},
+	"POST /v1/sandboxes/{id}/tools/{name}":               {tokens: everyUser, body: `{"command": "SELECT 1"}`},
+	"POST /v1/sandboxes/{id}/sessions":                   {tokens: everyUser},
+	"GET /v1/sandboxes/{id}/sessions":                    {tokens: everyUser},
 	"DELETE /v1/sandboxes/{id}/sessions/{session}":       {tokens: ownAndStaff},
 	"POST /v1/sandboxes/{id}/sessions/{session}/cancel":  {tokens: ownAndStaff},
 	"GET /v1/sandboxes/{id}/connections":                 {tokens: ownAndStaff},
 	"DELETE /v1/sandboxes/{id}/connections":              {tokens: ownAndStaff},
 	"DELETE /v1/sandboxes/{id}/connections/{connection}": {tokens: ownAndStaff},
-	"GET /v1/sandboxes/{id}/assignments":                 {tokens: ownAndStaff},
-	"GET /v1/sandboxes/{id}/submissions":                 {tokens: ownAndStaff},
+	"GET /v1/sandboxes/{id}/assignments":                 {tokens: everyUser},
+	"GET /v1/sandboxes/{id}/submissions":                 {tokens: everyUser},
 	"POST /v1/sandboxes/{id}/submissions":                {tokens: "own", body: `{"assignment": "one", "exercise": "one", "answer": "SELECT 1"}`},
+
+	"POST /mcp":                                      {tokens: "own tutor reader neighbour other-tutor", body: listTools},
+	"POST /v1/sandboxes/{id}/tutor-tokens":           {tokens: ownAndOwner, body: `{"read_only": false}`},
+	"GET /v1/sandboxes/{id}/tutor-tokens":            {tokens: ownAndOwner},
+	"DELETE /v1/sandboxes/{id}/tutor-tokens/{token}": {tokens: ownAndOwner},
 
 	"POST /v1/execute":                    {tokens: instructors, body: `{"engine": "sqlite", "course": "{course}", "query": "SELECT 1"}`},
 	"POST /v1/grade":                      {tokens: instructors, body: `{"engine": "sqlite", "course": "{course}", "solution": "SELECT 1", "answer": "SELECT 1"}`},
@@ -156,6 +162,8 @@ func newScene(t *testing.T, route string, others map[string]string) scene {
 	s := scene{sandbox: sb, tokens: maps.Clone(others)}
 	s.tokens["own"], s.tokens["assistant"], s.tokens["instructor"] = sb.Token, assistant.Secret, issue(t, auth.Instructor, course).Secret
 	s.tokens["neighbour"] = newSandbox(t, api.SandboxRequest{Engine: "sqlite", Course: course}).Token
+	tutor := issueTutor(t, sb, false)
+	s.tokens["tutor"], s.tokens["reader"] = tutor.Secret, issueTutor(t, sb, true).Secret
 	var session api.Session
 	assignment := "/v1/courses/" + course + "/assignments/one"
 	switch {
@@ -169,7 +177,7 @@ func newScene(t *testing.T, route string, others map[string]string) scene {
 		asAdmin(t, http.MethodPut, assignment, oneAssignment).is(t, http.StatusOK)
 		asAdmin(t, http.MethodPut, assignment+"/extensions/"+sb.Learner, `{"due": "2999-02-01T00:00:00Z"}`).is(t, http.StatusOK)
 	}
-	s.fill = strings.NewReplacer("/tokens/{id}", "/tokens/"+assistant.ID, "{id}", sb.ID, "{engine}", "sqlite", "{name}", "run_command",
+	s.fill = strings.NewReplacer("/tokens/{id}", "/tokens/"+assistant.ID, "{id}", sb.ID, "{token}", tutor.ID, "{engine}", "sqlite", "{name}", "run_command",
 		"{session}", session.ID, "{connection}", session.ID, "{course}", course, "{assignment}", "one", "{exercise}", "one", "{learner}", sb.Learner)
 	return s
 }
@@ -185,6 +193,7 @@ func TestEveryRouteDecidesOnEveryKindOfToken(t *testing.T) {
 	others := map[string]string{
 		"admin": issue(t, auth.Admin, "").Secret, "other-instructor": issue(t, auth.Instructor, "other").Secret, "other-assistant": issue(t, auth.Assistant, "other").Secret,
 	}
+	others["other-tutor"] = issueTutor(t, newSandbox(t, api.SandboxRequest{Engine: "sqlite"}), false).Secret
 	withdrawn, replaced := issue(t, auth.Admin, ""), issue(t, auth.Admin, "")
 	g.Do(t, http.MethodDelete, "/v1/tokens/"+withdrawn.ID, nil, nil)
 	g.Do(t, http.MethodPost, "/v1/tokens/"+replaced.ID+"/rotate", nil, nil)
@@ -199,7 +208,7 @@ func TestEveryRouteDecidesOnEveryKindOfToken(t *testing.T) {
 			continue
 		}
 		s, allowed := newScene(t, route, others), strings.Fields(d.tokens)
-		for _, token := range []string{"", withdrawn.Secret, replaced.Secret, s.sandbox.Token + "x", g.Token[:len(g.Token)-1]} {
+		for _, token := range []string{"", withdrawn.Secret, replaced.Secret, s.sandbox.Token + "x", s.tokens["tutor"] + "x", g.Token[:len(g.Token)-1]} {
 			late = append(late, func() {
 				if got := s.call(t, token, route, d); got.status != http.StatusUnauthorized || got.header.Get("WWW-Authenticate") != "Bearer" {
 					t.Errorf("%s with the token %q: %d %s", route, token, got.status, got.body)
@@ -236,8 +245,8 @@ func (s scene) checkAllowed(t *testing.T, kind, route string, d decision) {
 	if got.status >= http.StatusMultipleChoices {
 		t.Errorf("%s as %s: %d %s", route, kind, got.status, got.body)
 	}
-	if strings.HasSuffix(kind, "assistant") && strings.Contains(got.body, "sgt_") {
-		t.Errorf("%s shows an assistant a token: %s", route, got.body)
+	if !slices.Contains(strings.Fields(ownAndOwner), kind) && strings.Contains(got.body, "sgt_") {
+		t.Errorf("%s shows %s a token: %s", route, kind, got.body)
 	}
 	if strings.HasPrefix(kind, "other-") && strings.Contains(got.body, s.sandbox.Course) {
 		t.Errorf("%s shows the course to another's staff: %s", route, got.body)

@@ -3,6 +3,7 @@
 package platform
 
 import (
+	"cmp"
 	"crypto/rand"
 	"encoding/json"
 	"io"
@@ -63,12 +64,14 @@ func send(t *testing.T, token, method, path string, body io.Reader, headers ...s
 		t.Fatal(err)
 	}
 	request.Close = true
+	request.Header.Set("Accept", "application/json, text/event-stream") // MCP asks for both.
 	if token != "" {
 		request.Header.Set("Authorization", "Bearer "+token)
 	}
 	for i := 0; i < len(headers); i += 2 {
 		request.Header.Set(headers[i], headers[i+1])
 	}
+	request.Host = cmp.Or(request.Header.Get("Host"), request.Host)
 	response, err := http.DefaultClient.Do(request)
 	if err != nil {
 		t.Fatal(err)

@@ -58,7 +58,8 @@ func TestToolDefinitionsAreInFunctionCallingForm(t *testing.T) {
 	for _, tool := range fromJSON[api.ToolList](t, got.body).Tools {
 		signatures = append(signatures, tool.Function.Name+"("+strings.Join(tool.Function.Parameters.Required, ",")+")")
 	}
-	const want = "run_command(command) describe_schema() read_file(path) write_file(path,content) list_directory() search_files(pattern) delete_file(path)"
+	const want = "run_command(command) describe_schema() read_file(path) write_file(path,content) list_directory() search_files(pattern) delete_file(path) " +
+		"read_history() list_assignments() list_submissions()"
 	if got := strings.Join(signatures, " "); got != want {
 		t.Errorf("the tools are %s", got)
 	}

@@ -45,6 +45,8 @@ type Entry struct {
 	Course  string    `json:"course,omitempty"`
 	// Staff is the name of the token that acted, unless the learner did.
 	Staff string `json:"staff,omitempty"`
+	// Agent is the name of the token with which a program acted for the learner.
+	Agent string `json:"tutor,omitempty"`
 	// StaffToken is the id of that token, and Token the id of one that it issued, replaced or withdrew.
 	StaffToken string `json:"staff_token,omitempty"`
 	Token      string `json:"token,omitempty"`
@@ -59,6 +61,9 @@ type Entry struct {
 	Excerpt string `json:"excerpt,omitempty"`
 	Count   int    `json:"count,omitempty"`
 }
+
+// ByLearner reports whether nobody acted in the learner's place.
+func (e Entry) ByLearner() bool { return e.Staff == "" && e.Agent == "" }
 
 // A Log is safe for concurrent use. It writes in the background, because those who
 // record entries also enforce limits, which must hold while a disk stalls.

@@ -18,12 +18,13 @@ var (
 // A Role is a kind of token.
 type Role string
 
-// The roles. An instructor's and an assistant's token are for one course, and a learner's for one sandbox.
+// The roles. An instructor's and an assistant's token are for one course, and a learner's and a tutor's for one sandbox.
 const (
 	Admin      Role = "admin"
 	Instructor Role = "instructor"
 	Assistant  Role = "assistant"
 	Learner    Role = "learner"
+	Tutor      Role = "tutor"
 )
 
 // An Action is something that takes a right.
@@ -37,10 +38,18 @@ const (
 	// ViewSandbox reads what is kept about a sandbox, and UseSandbox runs statements in it.
 	ViewSandbox
 	UseSandbox
+	// WriteFiles saves and deletes its scripts.
+	WriteFiles
+	// ManageConnections lists and ends its connections, whoever made them.
+	ManageConnections
+	// UseOwnSandbox is UseSandbox where only the token says which sandbox is meant.
+	UseOwnSandbox
 	// ResetSandbox also deletes it, and takes, restores and deletes its snapshots.
 	ResetSandbox
 	// SeeCredentials shows a sandbox's password and token, which outlive the token that saw them.
 	SeeCredentials
+	// ManageTutors issues, lists and withdraws its tutors' tokens, which outlive it too.
+	ManageTutors
 	Submit
 	// CopySandbox makes a staff copy, with the profile of its source.
 	CopySandbox
@@ -56,9 +65,13 @@ const (
 // Roles returns those that may take the action, each within its own course or sandbox.
 func (a Action) Roles() []Role {
 	switch a {
-	case Identify, ViewSandbox, UseSandbox, ResetSandbox:
+	case Identify, ViewSandbox, UseSandbox, WriteFiles:
+		return []Role{Admin, Instructor, Assistant, Learner, Tutor}
+	case UseOwnSandbox:
+		return []Role{Learner, Tutor}
+	case ManageConnections, ResetSandbox:
 		return []Role{Admin, Instructor, Assistant, Learner}
-	case SeeCredentials:
+	case SeeCredentials, ManageTutors:
 		return []Role{Admin, Instructor, Learner}
 	case Submit:
 		return []Role{Learner}
@@ -76,17 +89,28 @@ func (a Action) Roles() []Role {
 type Principal struct {
 	// Token has only a Role and a Course if it is a learner's.
 	Token
-	// Sandbox is the one that a learner's token is for.
+	// Sandbox is the one that a learner's or a tutor's token is for.
 	Sandbox sandbox.Sandbox
+	// ReadOnly is set for a tutor who may change nothing. Package run holds their statements to that.
+	ReadOnly bool
 }
+
+// hasSandbox reports whether the token is for one sandbox, and not one of the staff's.
+func (p Principal) hasSandbox() bool { return p.Role == Learner || p.Role == Tutor }
 
 func deny(format string, args ...any) error { return sandbox.Errorf(ErrDenied, format, args...) }
 
 // May gives ErrDenied unless the principal's role can take the action somewhere.
 func (p Principal) May(a Action) error {
 	switch roles := a.Roles(); {
+	case p.ReadOnly && a == WriteFiles:
+		return deny("this token may only read")
 	case slices.Contains(roles, p.Role):
 		return nil
+	case a == UseOwnSandbox:
+		return deny("this needs a sandbox's own token or a tutor token, since a staff token is for no one sandbox")
+	case p.Role == Tutor:
+		return deny("a tutor's token cannot do this; it can only look at its sandbox and run statements there")
 	case slices.Contains(roles, Assistant):
 		return deny("this needs the admin token, or that of the course's instructor or assistant")
 	case slices.Contains(roles, Instructor):
@@ -102,7 +126,7 @@ func (p Principal) MayIn(course string, a Action) error {
 	if err := p.May(a); err != nil {
 		return err
 	}
-	if p.Role != Admin && (p.Role == Learner || course == "" || course != p.Course) {
+	if p.Role != Admin && (p.hasSandbox() || course == "" || course != p.Course) {
 		return deny("the token is only for course %q", p.Course)
 	}
 	return nil
@@ -114,9 +138,9 @@ func (p Principal) MayOn(sb sandbox.Sandbox, a Action) error {
 	switch err := p.May(a); {
 	case err != nil:
 		return err
-	case p.Role == Learner && (sb.ID == "" || sb.ID != p.Sandbox.ID):
+	case p.hasSandbox() && (sb.ID == "" || sb.ID != p.Sandbox.ID):
 		return deny("the token is for another sandbox")
-	case p.Role != Learner && p.MayIn(sb.Course, a) != nil:
+	case !p.hasSandbox() && p.MayIn(sb.Course, a) != nil:
 		return deny("course %q has no such sandbox", p.Course)
 	case p.Role == Assistant && a == ResetSandbox && !sb.StaffCopy:
 		return deny("an assistant can do this only to a copy of a learner's sandbox")

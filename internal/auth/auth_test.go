@@ -22,11 +22,13 @@ func TestWhatIsNotGrantedIsDenied(t *testing.T) {
 		denied("an unknown action", admin.May(action), admin.MayIn("db101", action), admin.MayOn(sb, action))
 	}
 	for action := auth.Identify; action <= auth.Operate; action++ {
-		for _, p := range []auth.Principal{{}, {Token: auth.Token{Role: "tutor", Course: "db101"}, Sandbox: sb}} {
+		for _, p := range []auth.Principal{{}, {Token: auth.Token{Role: "guest", Course: "db101"}, Sandbox: sb}} {
 			denied("an unknown role", p.May(action), p.MayIn("db101", action), p.MayOn(sb, action), p.MayUse(sandbox.Dataset{}), p.MayManage(auth.Token{}))
 		}
 		courseless := auth.Principal{Token: auth.Token{Role: auth.Instructor}}
 		denied("staff without a course", courseless.MayIn("", action), courseless.MayOn(sandbox.Sandbox{ID: "b"}, action))
+		tutor := auth.Principal{Token: auth.Token{Role: auth.Tutor, Course: "db101"}, Sandbox: sb}
+		denied("a tutor outside its sandbox", tutor.MayIn("db101", action), tutor.MayOn(sandbox.Sandbox{ID: "b", Course: "db101"}, action))
 		learner := auth.Principal{Token: auth.Token{Role: auth.Learner, Course: "db101"}}
 		denied("a learner without a sandbox", learner.MayIn("db101", action), learner.MayOn(sandbox.Sandbox{}, action))
 	}

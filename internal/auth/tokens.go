@@ -27,7 +27,7 @@ var tokenID = regexp.MustCompile(`^(admin|st[a-z2-7]{16})$`)
 type Token struct {
 	ID        string    `json:"id,omitempty"`
 	Name      string    `json:"name,omitempty" doc:"Whose it is. The audit log and a sandbox's history name them by this."`
-	Role      Role      `json:"role" enum:"admin,instructor,assistant,learner"`
+	Role      Role      `json:"role" enum:"admin,instructor,assistant,learner,tutor"`
 	Course    string    `json:"course,omitempty"`
 	CreatedBy string    `json:"created_by,omitempty" doc:"The name of the token that issued it."`
 	CreatedAt time.Time `json:"created_at,omitzero" required:"false"`
@@ -64,12 +64,15 @@ func (t *Tokens) Authenticate(ctx context.Context, secret string) (Principal, er
 	if hmac.Equal([]byte(secret), []byte(t.Manager.Key.AdminToken())) {
 		id = FirstAdmin
 	}
+	if tutorTokenID.MatchString(id) {
+		return t.authenticateTutor(ctx, id, secret)
+	}
 	if !tokenID.MatchString(id) {
 		sb, err := t.Manager.ByToken(ctx, secret)
 		if err != nil {
 			return Principal{}, orUnknown(err)
 		}
-		return Principal{Token{Role: Learner, Course: sb.Course}, sb}, nil
+		return Principal{Token: Token{Role: Learner, Course: sb.Course}, Sandbox: sb}, nil
 	}
 	record, err := t.Registry.Token(ctx, id)
 	if err != nil {

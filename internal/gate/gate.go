@@ -180,7 +180,7 @@ func (g *Service) startManager(ctx context.Context, key sandbox.Key, tempDir str
 	}
 	connectors := map[string]run.Engine{}
 	for name, e := range g.Served {
-		connectors[name] = run.Engine{Connector: e.Instance, Embedded: e.Embedded()}
+		connectors[name] = run.Engine{Connector: e.Instance, Embedded: e.Embedded(), SQL: e.SQL}
 		options.Engines[name] = sandbox.Engine{Provisioner: e.Instance, Upstreams: e.UpstreamNames()}
 	}
 	for name := range g.Missing {

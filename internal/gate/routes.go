@@ -18,16 +18,18 @@ func (g *Service) routes() (http.Handler, error) {
 	calls, err := api.New(api.Options{
 		Config: g.Config, Manager: g.Manager, Tokens: g.Tokens, Proxy: g.Proxy, Runner: g.Runner, Engines: engines,
 		Grader: g.Courses.Grader, Courses: g.Courses, Connection: g.Connection, Playground: g.PlaygroundURL, Audit: g.Audit, History: g.History, Log: g.Log,
-		Tutor: &tutor.Service{Manager: g.Manager, Runner: g.Runner, History: g.History, Audit: g.Audit},
+		Tutor: &tutor.Service{Manager: g.Manager, Runner: g.Runner, Courses: g.Courses, History: g.History, Audit: g.Audit}, PublicURL: g.PublicURL,
 	})
 	if err != nil {
 		return nil, err
 	}
 	mux := http.NewServeMux()
-	mux.HandleFunc("/v1/", func(w http.ResponseWriter, r *http.Request) {
+	computing := func(w http.ResponseWriter, r *http.Request) {
 		g.Threads.Spread() // SQLite, grading and loading all compute inside the gate.
 		calls.ServeHTTP(w, r)
-	})
+	}
+	mux.HandleFunc("/v1/", computing)
+	mux.HandleFunc("/mcp", computing)
 	mux.Handle("/openapi.json", calls)
 	web.Mount(mux)
 	g.handleHealth(mux)

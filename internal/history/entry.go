@@ -44,13 +44,14 @@ type Entry struct {
 	Rule       string    `json:"rule,omitempty" doc:"The rule that refused it, or the setting of the limit that it met."`
 	DurationMS float64   `json:"duration_ms" doc:"The time until its answer. In a pipeline, that includes the wait for those before it."`
 	Source     Source    `json:"source" enum:"wire,http" doc:"Whether it came from a database client, or from the page, the API or a tool."`
-	Staff      string    `json:"staff,omitempty" doc:"The name of the staff token that ran it, unless the learner did."`
+	Staff      string    `json:"staff,omitempty" doc:"The name of the staff token that ran it, if one did."`
+	Tutor      string    `json:"tutor,omitempty" doc:"The name of the tutor token that ran it, if one did."`
 }
 
 func entryOf(s registry.Statement) Entry {
 	return Entry{
 		Time: time.Unix(0, s.At).UTC(), Statement: s.Text, Outcome: Outcome(s.Outcome), Error: s.Error, ServerCode: s.Code, Rule: s.Rule,
-		DurationMS: float64(time.Duration(s.Took).Microseconds()) / 1000, Source: Source(s.Source), Staff: s.Staff,
+		DurationMS: float64(time.Duration(s.Took).Microseconds()) / 1000, Source: Source(s.Source), Staff: s.Staff, Tutor: s.Tutor,
 	}
 }
 
@@ -61,7 +62,7 @@ func (w *waiting) stored(raw []byte) registry.Statement {
 		text = w.decode(raw)
 	}
 	text, whole := redact.Statement(text, proxy.MaxRecorded, w.partial)
-	s := registry.Statement{At: w.began, Took: w.took, Text: text, Outcome: string(OK), Source: string(Wire), Staff: w.source.Staff}
+	s := registry.Statement{At: w.began, Took: w.took, Text: text, Outcome: string(OK), Source: string(Wire), Staff: w.source.Staff, Tutor: w.source.Agent}
 	if w.source.Linked {
 		s.Source = string(HTTP)
 	}

@@ -28,6 +28,7 @@ type Statement struct {
 	Rule    string `json:"rule,omitempty"`
 	Source  string `json:"source"`
 	Staff   string `json:"staff,omitempty"`
+	Tutor   string `json:"tutor,omitempty"`
 }
 
 // A HistoryPart is the statements that one gate saves of one sandbox at once.

@@ -66,6 +66,7 @@ func TestRegistry(t *testing.T) {
 		"a frozen image stays as it is":               frozenImage,
 		"attempts and holds of submissions are exact": submissions,
 		"a stored course opens whole":                 storedCourse,
+		"tutor tokens end with their sandbox's":       tutorTokens,
 		"the first fact stands":                       facts,
 		"silent gates are buried":                     gates,
 		"a newer schema is refused, and untouched":    newerSchema,

@@ -156,7 +156,13 @@ func (r *Registry) SetStorage(ctx context.Context, id string, storage int64) err
 
 // Rotate moves a sandbox on to its next generation of credentials.
 func (r *Registry) Rotate(ctx context.Context, id string) error {
-	return change(ctx, r.writes, `UPDATE sandboxes SET generation = generation + 1 WHERE id = $1`, id)
+	return r.transact(ctx, func(tx *sql.Tx) error {
+		if err := change(ctx, tx, `UPDATE sandboxes SET generation = generation + 1 WHERE id = $1`, id); err != nil {
+			return err
+		}
+		// Their secrets came from the old token.
+		return exec(ctx, tx, `DELETE FROM tutor_tokens WHERE sandbox = $1`, id)
+	})
 }
 
 // DeleteSandbox forgets a sandbox and its snapshots, and makes their databases trash. It gives

@@ -20,6 +20,8 @@ var (
 	ErrSessionEnded = errors.New("session ended")
 	// ErrConflict is for a session that is in use, and for one session too many.
 	ErrConflict = errors.New("conflict")
+	// ErrDenied is for a session that is not the caller's to use.
+	ErrDenied = errors.New("denied")
 )
 
 var errNoTurn = errorf(ErrBusy, "the gate is busy with other work; try again in a moment")

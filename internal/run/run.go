@@ -18,6 +18,8 @@ type Engine struct {
 	engine.Connector
 	// Embedded is set if its connections are engine.EmbeddedConns.
 	Embedded bool
+	// SQL is nil unless the engine speaks it.
+	SQL *engine.SQL
 }
 
 // Options are what a Runner is built from.
@@ -44,10 +46,12 @@ type Caller struct {
 	Sandbox sandbox.Sandbox
 	// Address is the client's, for the audit log.
 	Address string
-	// Staff is the name of the token that is used, unless it is the learner's own.
-	Staff string
-	// StaffID is that token's id, for CloseSessionsOf.
-	StaffID string
+	// Staff or Tutor is the name of the token that is used, unless it is the learner's own.
+	Staff, Tutor string
+	// TokenID is that token's id.
+	TokenID string
+	// ReadOnly keeps whatever runs for the caller from changing the sandbox.
+	ReadOnly bool
 }
 
 // Budget returns what the caller's profile lets one result hold.
@@ -73,9 +77,21 @@ func (r *Runner) Run(ctx context.Context, caller Caller, text string, limit quer
 
 // connection returns a connection for one request.
 func (r *Runner) connection(caller Caller) *connection {
-	link := r.Proxy.Link(caller.Sandbox, caller.Address)
-	link.ActAs(caller.Staff)
-	return &connection{Runner: r, link: link}
+	return r.connectionOn(r.Proxy.Link(caller.Sandbox, caller.Address), caller)
+}
+
+func (r *Runner) connectionOn(link *proxy.Link, caller Caller) *connection {
+	if caller.ReadOnly {
+		link.OnlyRead()
+	}
+	c := &connection{Runner: r, link: link}
+	c.actFor(caller)
+	return c
+}
+
+func (c *connection) actFor(caller Caller) {
+	c.link.ActAs(caller.Staff)
+	c.link.ActThrough(caller.Tutor)
 }
 
 // Schema lists at most limit of a sandbox's objects. It fails only with ErrBusy.

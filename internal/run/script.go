@@ -42,15 +42,22 @@ func (c *connection) script(ctx context.Context, text string, limit query.Budget
 	out := newOutput(c.link, limit)
 	var denial *proxy.Denial
 	for st := range c.conn.Statements(text) {
+		if c.link.ReadOnlyLink() {
+			st.Run = c.reading(st.Run)
+		}
 		typed := record.begin(cmp.Or(st.Text, text))
 		if err := c.statement(ctx, st, out); err != nil {
 			out.Err, denial = c.explain(ctx, err)
+			c.explainReadOnly(out.Err)
 			out.Err.Message, out.Err.Hint = shortened(out.Err.Message), shortened(out.Err.Hint)
 			place(out.Err, text, st)
 			record.end(typed, out.Err)
 			break
 		}
 		record.end(typed, nil)
+	}
+	if c.readsInTransactions() {
+		_ = c.rollBack(ctx) // If it fails, the next statement does not run before another has succeeded.
 	}
 	out.InTransaction = c.conn.InTransaction()
 	return Result{out.Result, denial}

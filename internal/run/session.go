@@ -44,8 +44,7 @@ func (r *Runner) Open(ctx context.Context, caller Caller) (*Session, error) {
 
 // newSession returns a session that is in use until logIn.
 func (r *Runner) newSession(caller Caller, link *proxy.Link) *Session {
-	link.ActAs(caller.Staff)
-	s := &Session{connection: connection{Runner: r, link: link}, openedBy: caller, inUse: make(chan struct{}, 1), cancel: func() {}}
+	s := &Session{connection: *r.connectionOn(link, caller), openedBy: caller, inUse: make(chan struct{}, 1), cancel: func() {}}
 	s.inUse <- struct{}{}
 	return s
 }
@@ -65,14 +64,25 @@ func (s *Session) ID() string { return s.link.ID() }
 
 func (s *Session) free() { <-s.inUse }
 
+// admit keeps a tutor out of others' sessions. Their connections may write, and their transactions are theirs to end.
+func (s *Session) admit(caller Caller) error {
+	if caller.Tutor != "" && caller.TokenID != s.openedBy.TokenID || caller.ReadOnly && !s.openedBy.ReadOnly {
+		return errorf(ErrDenied, "a tutor's token can use only the sessions that it opened")
+	}
+	return nil
+}
+
 // Run is RunAs for whoever opened the session.
 func (s *Session) Run(ctx context.Context, text string, limit query.Budget) (Result, error) {
 	return s.RunAs(ctx, s.openedBy, text, limit)
 }
 
 // RunAs runs a text in the session, under the caller's name. A text that fails is still a Result. With an
-// error, which is ErrSessionEnded or ErrConflict, nothing has run.
+// error, which is ErrSessionEnded, ErrConflict or ErrDenied, nothing has run.
 func (s *Session) RunAs(ctx context.Context, caller Caller, text string, limit query.Budget) (Result, error) {
+	if err := s.admit(caller); err != nil {
+		return Result{}, err
+	}
 	select {
 	case s.inUse <- struct{}{}:
 	case <-s.link.Context().Done():
@@ -87,7 +97,7 @@ func (s *Session) RunAs(ctx context.Context, caller Caller, text string, limit q
 		return Result{}, err
 	}
 
-	s.link.ActAs(caller.Staff)
+	s.actFor(caller)
 	result := s.run(ctx, text, limit, func() {
 		s.mu.Lock()
 		s.inTransaction = s.conn.InTransaction()

@@ -61,14 +61,14 @@ func (t *sessionTable) remove(s *Session, reason string) {
 	t.ended = append(t.ended[max(0, len(t.ended)+1-remembered):], endedSession{sandboxID, s.ID(), reason})
 }
 
-// Session returns one of a sandbox's sessions, or ErrSessionEnded.
-func (r *Runner) Session(sandboxID, id string) (*Session, error) {
-	t := &r.sessions
+// Session returns one of a sandbox's sessions, or ErrSessionEnded, or ErrDenied if the caller may not use it.
+func (r *Runner) Session(caller Caller, id string) (*Session, error) {
+	t, sandboxID := &r.sessions, caller.Sandbox.ID
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	for _, s := range t.bySandbox[sandboxID] {
 		if s.ID() == id {
-			return s, nil
+			return s, s.admit(caller)
 		}
 	}
 	for _, e := range t.ended {
@@ -79,8 +79,8 @@ func (r *Runner) Session(sandboxID, id string) (*Session, error) {
 	return nil, errEnded("This gate does not have it: it may have restarted, or another gate may hold the session.")
 }
 
-// CloseSessionsOf ends the sessions on this gate that a staff token opened, and rolls back their transactions.
-func (r *Runner) CloseSessionsOf(staffID string) {
+// CloseSessionsOf ends the sessions on this gate that a staff or tutor token opened, and rolls back their transactions.
+func (r *Runner) CloseSessionsOf(tokenID string) {
 	var closing sync.WaitGroup
 	defer closing.Wait()
 	t := &r.sessions
@@ -88,7 +88,7 @@ func (r *Runner) CloseSessionsOf(staffID string) {
 	defer t.mu.Unlock()
 	for _, sessions := range t.bySandbox {
 		for _, s := range sessions {
-			if staffID != "" && s.openedBy.StaffID == staffID {
+			if tokenID != "" && s.openedBy.TokenID == tokenID {
 				closing.Go(func() { s.end("The token that opened it was withdrawn.") })
 			}
 		}

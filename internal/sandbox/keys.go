@@ -34,7 +34,12 @@ func (k Key) StaffToken(id string, generation int) string {
 	return tokenPrefix + id + "_" + k.derive("staff token", id, strconv.Itoa(generation))
 }
 
-// TokenOwner returns the database's name or the staff token's id that a token claims to be for.
+// TutorToken returns a tutor's token, which starts with its id. It changes when its sandbox's token does.
+func (k Key) TutorToken(id, sandboxToken string) string {
+	return tokenPrefix + id + "_" + k.derive("tutor token", id, sandboxToken)
+}
+
+// TokenOwner returns the database's name or the token's id that a token claims to be for.
 func TokenOwner(token string) string {
 	owner, _, _ := strings.Cut(strings.TrimPrefix(token, tokenPrefix), "_")
 	return owner

@@ -19,6 +19,7 @@ func TestDerivationsNeverChange(t *testing.T) {
 		{"token", key.token(name, 0), "sgt_" + name + "_08a374bed85c7aacbaeff6bacc8ed0b1"},
 		{"rotated token", key.token(name, 12), "sgt_" + name + "_a09a441e7580e7c89fb3a0fd74abcf97"},
 		{"staff token", key.StaffToken("stabcdefgh234567ab", 3), "sgt_stabcdefgh234567ab_c93aedc59db4157cd5446c2b8e3daf46"},
+		{"tutor token", key.TutorToken("ttabcdefgh234567ab", "sgt_own"), "sgt_ttabcdefgh234567ab_aa9581ea548ab621e9a66ddde442b0d1"},
 		{"fingerprint", key.fingerprint(), "5ab8c392c2c54035a048aa6596dd415f"},
 	} {
 		if c.got != c.want {

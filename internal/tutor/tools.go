@@ -21,6 +21,8 @@ const (
 	writes                // its purpose is a change
 )
 
+func (t tool) usable(readOnly bool) bool { return !readOnly || t.effect != writes }
+
 // text adapts a tool that gives nothing but its output.
 func text(output func(context.Context, call) (string, error)) func(context.Context, call) (ToolResult, error) {
 	return func(ctx context.Context, c call) (result ToolResult, err error) {
@@ -54,6 +56,18 @@ func tools() []tool {
 			[]parameter{{name: "pattern", description: "Plain text to look for, in any case, or a pattern for file names such as *.sql."}, folder}, text(searchFiles),
 		},
 		{"delete_file", "Delete one of the learner's saved scripts.", writes, []parameter{file}, text(deleteFile)},
+		{"read_history", "List the latest statements that were run in the sandbox, newest first, with their outcomes and errors, as JSON. The learner's own name no tutor or staff.", reads, nil, text(readHistory)},
+		{
+			"list_assignments", "List the learner's assignments with their due times, and each exercise's prompt, attempts left and best score, as JSON. Only the learner can hand in an answer.",
+			reads, nil, text(listAssignments),
+		},
+		{
+			"list_submissions", "List the latest answers that the learner has handed in, newest first, with their verdicts, as JSON.", reads,
+			[]parameter{
+				{name: "assignment", description: "An assignment's name. Leave it out for all.", optional: true},
+				{name: "exercise", description: "An exercise's id. Leave it out for all.", optional: true},
+			}, text(listSubmissions),
+		},
 	}
 }
 
@@ -85,10 +99,13 @@ type ToolProperty struct {
 	Description string `json:"description"`
 }
 
-// Definitions lists the tools.
-func Definitions() []Tool {
+// Definitions lists the tools, or those that a read-only caller can use.
+func Definitions(readOnly bool) []Tool {
 	var definitions []Tool
 	for _, t := range tools() {
+		if !t.usable(readOnly) {
+			continue
+		}
 		schema := ToolParameters{Type: "object", Properties: map[string]ToolProperty{}, Required: []string{}}
 		for _, p := range t.parameters {
 			schema.Properties[p.name] = ToolProperty{"string", p.description}
@@ -96,7 +113,7 @@ func Definitions() []Tool {
 				schema.Required = append(schema.Required, p.name)
 			}
 		}
-		definitions = append(definitions, Tool{"function", ToolFunction{t.name, t.description, schema}, t.effect == reads})
+		definitions = append(definitions, Tool{"function", ToolFunction{t.name, t.description, schema}, readOnly || t.effect == reads})
 	}
 	return definitions
 }

@@ -1,5 +1,5 @@
 // Package tutor gives an AI tutor tools that act on one learner's sandbox: its
-// database, under the learner's own policy, and its workspace of saved scripts.
+// database, under the learner's own policy, its workspace of saved scripts, and the learner's coursework.
 package tutor
 
 import (
@@ -13,7 +13,9 @@ import (
 	"strings"
 
 	"github.com/sqlgate/sqlgate/internal/audit"
+	"github.com/sqlgate/sqlgate/internal/course"
 	"github.com/sqlgate/sqlgate/internal/history"
+	"github.com/sqlgate/sqlgate/internal/query"
 	"github.com/sqlgate/sqlgate/internal/run"
 	"github.com/sqlgate/sqlgate/internal/sandbox"
 )
@@ -22,6 +24,7 @@ import (
 type Service struct {
 	Manager *sandbox.Manager
 	Runner  *run.Runner
+	Courses *course.Service
 	History *history.Store
 	Audit   *audit.Log
 }
@@ -86,9 +89,17 @@ func (s *Service) Call(ctx context.Context, caller run.Caller, name string, body
 func (c call) dispatch(ctx context.Context, name string, body json.RawMessage) (_ ToolResult, err error) {
 	var names []string
 	for _, t := range tools() {
-		names = append(names, t.name)
+		usable := t.usable(c.caller.ReadOnly)
+		if usable {
+			names = append(names, t.name)
+		}
 		if t.name != name {
 			continue
+		}
+		if !usable {
+			const rule = "tool.read_only"
+			c.recordRefusal(rule, name)
+			return ToolResult{}, &ToolError{Code: string(query.Blocked), Rule: rule, Message: "This token may only read, so it cannot use " + name + ".", Hint: run.ReadOnlyHint}
 		}
 		if c.arguments, err = t.arguments(body); err != nil {
 			return ToolResult{}, err
@@ -104,11 +115,12 @@ func (c call) dispatch(ctx context.Context, name string, body json.RawMessage) (
 // recordRefusal audits what a tool itself refused. The proxy audits statements.
 func (c call) recordRefusal(rule, excerpt string) {
 	sb := c.caller.Sandbox
-	c.Audit.Record(audit.Entry{
+	entry := audit.Entry{
 		Event: audit.Refused, Engine: sb.Engine, Sandbox: sb.ID, Learner: sb.Learner,
-		Course: sb.Course, Staff: c.caller.Staff, Client: c.caller.Address, Rule: rule, Excerpt: excerpt,
-	})
-	if c.caller.Staff == "" {
+		Course: sb.Course, Staff: c.caller.Staff, Agent: c.caller.Tutor, Client: c.caller.Address, Rule: rule, Excerpt: excerpt,
+	}
+	c.Audit.Record(entry)
+	if entry.ByLearner() {
 		c.History.Refused(sb, rule, audit.Excerpt([]byte(excerpt)))
 	}
 }
@@ -121,7 +133,7 @@ func (c call) readyCaller(ctx context.Context) (caller run.Caller, err error) {
 }
 
 // arguments are those of all tools. path has been cleaned, and is empty for the top folder.
-type arguments struct{ command, path, content, pattern, code, session string }
+type arguments struct{ command, path, content, pattern, code, session, assignment, exercise string }
 
 func (t tool) arguments(body json.RawMessage) (arguments, error) {
 	// OpenAI's clients hand over a call's arguments as a string that holds the object.
@@ -136,7 +148,7 @@ func (t tool) arguments(body json.RawMessage) (arguments, error) {
 	var args arguments
 	fields := map[string]*string{
 		"command": &args.command, "path": &args.path, "content": &args.content, "pattern": &args.pattern,
-		"code": &args.code, "session": &args.session,
+		"code": &args.code, "session": &args.session, "assignment": &args.assignment, "exercise": &args.exercise,
 	}
 	for _, name := range slices.Sorted(maps.Keys(given)) {
 		if !slices.ContainsFunc(t.parameters, func(p parameter) bool { return p.name == name }) {

@@ -184,6 +184,9 @@ func (w *walker) harmlessCall(name string, funcname node) bool {
 		if setting, ok := first.constant(); ok && setting != elided && !hasBackslash(setting) {
 			value, _ := first.next().constant()
 			w.setting(setting, value)
+			if strings.EqualFold(setting, "transaction_read_only") { // A NULL resets it, which older servers allow in mid-statement.
+				w.write("set_config()")
+			}
 			return true
 		}
 	}

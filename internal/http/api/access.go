@@ -27,7 +27,7 @@ type caller struct {
 	address string
 	action  auth.Action
 
-	// target is the sandbox that the path names, or that the request made.
+	// target is the sandbox that the path or the token names, or that the request made.
 	target sandbox.Sandbox
 	// subject is the course, learner or token that the audit log names beside it.
 	subject struct{ course, learner, token string }
@@ -44,10 +44,13 @@ func who(ctx context.Context) *caller { return ctx.Value(callerKey{}).(*caller) 
 // callerOf returns whom a request's queries run for. Its sandbox is the one that the path names, if it names one.
 func callerOf(ctx context.Context) run.Caller {
 	c := who(ctx)
-	caller := run.Caller{Sandbox: c.target, Address: c.address}
+	caller := run.Caller{Sandbox: c.target, Address: c.address, ReadOnly: c.ReadOnly}
+	switch {
+	case c.Role == auth.Tutor:
+		caller.Tutor, caller.TokenID = c.Name, c.ID
 	// Outside courses the first admin is a platform, which acts for its learners.
-	if c.ID != auth.FirstAdmin || c.target.Course != "" {
-		caller.Staff, caller.StaffID = c.Name, c.ID
+	case c.ID != auth.FirstAdmin || c.target.Course != "":
+		caller.Staff, caller.TokenID = c.Name, c.ID
 	}
 	return caller
 }
@@ -143,6 +146,10 @@ func (s *server) authorize(r *http.Request, c *caller) (err error) {
 	if err := c.May(c.action); err != nil {
 		return err
 	}
+	if c.action == auth.UseOwnSandbox {
+		c.target = c.Sandbox
+		return nil
+	}
 	if course := r.PathValue("course"); course != "" {
 		c.subject.learner = fmt.Sprintf("%.200s", r.PathValue("learner"))
 		_, err = c.courseFor(course)
@@ -176,7 +183,7 @@ func (s *server) sandboxFor(ctx context.Context, c *caller, id string, action au
 // first admin's requests that concern no course or token, since those are a platform's everyday traffic.
 func (s *server) auditStaff(c *caller, r route, status int) {
 	course := cmp.Or(c.target.Course, c.subject.course, c.Course)
-	if c.ID == "" || r.action == auth.Identify || c.ID == auth.FirstAdmin && course == "" && c.subject.token == "" {
+	if c.ID == "" || c.Role == auth.Tutor || r.action == auth.Identify || c.ID == auth.FirstAdmin && course == "" && c.subject.token == "" {
 		return
 	}
 	s.Audit.Record(audit.Entry{

@@ -11,6 +11,8 @@ import (
 	"slices"
 	"time"
 
+	"github.com/sqlgate/sqlgate/internal/http/mcp"
+
 	"github.com/danielgtaylor/huma/v2"
 	"github.com/danielgtaylor/huma/v2/adapters/humago"
 	"golang.org/x/sync/semaphore"
@@ -54,22 +56,25 @@ type Options struct {
 	Connection func(sandbox.Sandbox) (engine.Login, engine.Connection, bool)
 	// Playground returns the link that opens a sandbox in a browser.
 	Playground func(sandbox.Sandbox) string
-	Audit      *audit.Log
-	History    *history.Store
-	Log        *slog.Logger
+	// PublicURL returns where browsers reach the gate.
+	PublicURL func() string
+	Audit     *audit.Log
+	History   *history.Store
+	Log       *slog.Logger
 }
 
 type server struct {
 	Options
 	huma huma.API
 
+	mcp              mcp.Endpoint
 	throttle         throttle
 	bodies, loadings *semaphore.Weighted
 	// outages spaces out the warnings that clients cause by retrying while the registry is down.
 	outages rate.Sometimes
 }
 
-// New returns the handler of /v1/ and /openapi.json. Its server needs BoundConnections.
+// New returns the handler of /v1/, /mcp and /openapi.json. Its server needs BoundConnections.
 func New(options Options) (http.Handler, error) {
 	mux := http.NewServeMux()
 	s := &server{
@@ -84,6 +89,8 @@ func New(options Options) (http.Handler, error) {
 	s.connectionRoutes()
 	s.gradeRoutes()
 	s.toolRoutes()
+	s.mcpRoute()
+	s.tutorTokenRoutes()
 	s.fileRoutes()
 	s.datasetRoutes()
 	s.refusalRoutes()
@@ -126,6 +133,7 @@ func humaConfig() huma.Config {
 		"instructor": {Type: "http", Scheme: "bearer", Description: "An instructor's token, within its course."},
 		"assistant":  {Type: "http", Scheme: "bearer", Description: "An assistant's token, within its course."},
 		"sandbox":    {Type: "http", Scheme: "bearer", Description: "A sandbox's own token."},
+		"tutor":      {Type: "http", Scheme: "bearer", Description: "A tutor's token, for one sandbox. A read-only one changes nothing there."},
 	}
 	return c
 }
@@ -167,6 +175,11 @@ func handle[I, O any](s *server, r route, handler func(context.Context, *I) (*O,
 // A reply is an answer with nothing but a body.
 type reply[T any] struct{ Body T }
 
+func (s *server) listsOrigin(origin string) bool {
+	allowed := s.Config().CORSOrigins
+	return slices.Contains(allowed, origin) || slices.Contains(allowed, "*")
+}
+
 // withHeaders answers CORS preflights and sets what every answer has.
 func (s *server) withHeaders(next http.Handler) http.Handler {
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
@@ -178,13 +191,12 @@ func (s *server) withHeaders(next http.Handler) http.Handler {
 		h.Set("Cache-Control", "no-store")
 		h.Set("X-Content-Type-Options", "nosniff")
 		h.Set("Vary", "Origin")
-		origin, allowed := r.Header.Get("Origin"), s.Config().CORSOrigins
-		if origin != "" && (slices.Contains(allowed, origin) || slices.Contains(allowed, "*")) {
+		if origin := r.Header.Get("Origin"); origin != "" && s.listsOrigin(origin) {
 			h.Set("Access-Control-Allow-Origin", origin)
-			h.Set("Access-Control-Expose-Headers", "Retry-After, Content-Disposition")
+			h.Set("Access-Control-Expose-Headers", "Retry-After, Content-Disposition, "+mcp.SessionHeader)
 			if r.Method == http.MethodOptions {
 				h.Set("Access-Control-Allow-Methods", "GET, POST, PUT, PATCH, DELETE")
-				h.Set("Access-Control-Allow-Headers", "Authorization, Content-Type")
+				h.Set("Access-Control-Allow-Headers", "Authorization, Content-Type, "+mcp.RequestHeaders)
 				h.Set("Access-Control-Max-Age", "600")
 				w.WriteHeader(http.StatusNoContent)
 				return

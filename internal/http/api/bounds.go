@@ -116,6 +116,10 @@ func decode(body []byte, into any, maxTokens int) error {
 // limitWriting keeps a client that never reads its answer from holding it in memory.
 func limitWriting(ctx huma.Context, _ string, answer any) (any, error) {
 	_, w := humago.Unwrap(ctx)
-	_ = http.NewResponseController(w).SetWriteDeadline(time.Now().Add(bodyTime)) // It fails only on a closed connection.
+	startWriting(w)
 	return answer, nil
+}
+
+func startWriting(w http.ResponseWriter) {
+	_ = http.NewResponseController(w).SetWriteDeadline(time.Now().Add(bodyTime)) // It fails only on a closed connection.
 }

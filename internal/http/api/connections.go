@@ -24,9 +24,9 @@ type ConnectionList struct {
 
 func (s *server) connectionRoutes() {
 	const all, one = "/v1/sandboxes/{id}/connections", "/v1/sandboxes/{id}/connections/{connection}"
-	handle(s, route{method: http.MethodGet, path: all, id: "list-connections", summary: "List a sandbox's connections", action: auth.ViewSandbox, urgent: true}, s.listConnections)
-	handle(s, route{method: http.MethodDelete, path: all, id: "end-connections", summary: "End all of a sandbox's connections", action: auth.UseSandbox}, s.endConnections)
-	handle(s, route{method: http.MethodDelete, path: one, id: "end-connection", summary: "End one connection", action: auth.UseSandbox}, s.endConnection)
+	handle(s, route{method: http.MethodGet, path: all, id: "list-connections", summary: "List a sandbox's connections", action: auth.ManageConnections, urgent: true}, s.listConnections)
+	handle(s, route{method: http.MethodDelete, path: all, id: "end-connections", summary: "End all of a sandbox's connections", action: auth.ManageConnections}, s.endConnections)
+	handle(s, route{method: http.MethodDelete, path: one, id: "end-connection", summary: "End one connection", action: auth.ManageConnections}, s.endConnection)
 }
 
 func (s *server) listConnections(ctx context.Context, _ *SandboxPath) (*reply[ConnectionList], error) {

@@ -66,7 +66,7 @@ func (s *server) executeInSandbox(ctx context.Context, in *sandboxQuery) (*reply
 		return s.executeOwn(ctx, in.Body.Query)
 	}
 	sb := callerOf(ctx).Sandbox
-	session, err := s.Runner.Session(sb.ID, in.Body.Session)
+	session, err := s.Runner.Session(callerOf(ctx), in.Body.Session)
 	if err != nil {
 		return nil, err
 	}

@@ -31,8 +31,8 @@ type FileRequest struct {
 func (s *server) fileRoutes() {
 	const all = "/v1/sandboxes/{id}/files"
 	handle(s, route{method: http.MethodGet, path: all, id: "get-workspace", summary: "Get all of a sandbox's saved scripts", action: auth.ViewSandbox}, s.getWorkspace)
-	handle(s, route{method: http.MethodPut, path: all, id: "save-file", summary: "Save a script, unless someone else has changed it", action: auth.UseSandbox, body: texts}, s.saveFile)
-	handle(s, route{method: http.MethodDelete, path: all, id: "delete-file", summary: "Delete a script, unless someone else has changed it", action: auth.UseSandbox}, s.deleteFile)
+	handle(s, route{method: http.MethodPut, path: all, id: "save-file", summary: "Save a script, unless someone else has changed it", action: auth.WriteFiles, body: texts}, s.saveFile)
+	handle(s, route{method: http.MethodDelete, path: all, id: "delete-file", summary: "Delete a script, unless someone else has changed it", action: auth.WriteFiles}, s.deleteFile)
 }
 
 func (s *server) getWorkspace(ctx context.Context, _ *SandboxPath) (*reply[Workspace], error) {

@@ -39,7 +39,7 @@ func (s *server) problem(ctx context.Context, err error) *huma.ErrorModel {
 		status, detail = http.StatusServiceUnavailable, "the gate's registry is not available; try again in a moment"
 	case errors.Is(err, auth.ErrUnknownToken):
 		status = http.StatusUnauthorized
-	case errors.Is(err, auth.ErrDenied):
+	case errors.Is(err, auth.ErrDenied), errors.Is(err, run.ErrDenied):
 		status = http.StatusForbidden
 	case inFiles, inExercise, errors.Is(err, sandbox.ErrInvalid):
 		status = http.StatusUnprocessableEntity

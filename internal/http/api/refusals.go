@@ -46,7 +46,7 @@ func (s *server) listRefusals(ctx context.Context, in *CourseQuery) (*reply[Refu
 	out := Refusals{Rules: []RuleCount{}, Recent: orEmpty(recent), Learners: orEmpty(learners)}
 	counts := map[string]int{}
 	for _, entry := range out.Recent {
-		if entry.Staff == "" {
+		if entry.ByLearner() {
 			counts[entry.Rule]++
 		}
 	}

@@ -70,7 +70,7 @@ type sessionPath struct {
 }
 
 func (s *server) closeSession(ctx context.Context, in *sessionPath) (*struct{}, error) {
-	session, err := s.Runner.Session(callerOf(ctx).Sandbox.ID, in.Session)
+	session, err := s.Runner.Session(callerOf(ctx), in.Session)
 	if err == nil {
 		session.Close()
 	}
@@ -78,7 +78,7 @@ func (s *server) closeSession(ctx context.Context, in *sessionPath) (*struct{}, 
 }
 
 func (s *server) cancelStatement(ctx context.Context, in *sessionPath) (*struct{}, error) {
-	session, err := s.Runner.Session(callerOf(ctx).Sandbox.ID, in.Session)
+	session, err := s.Runner.Session(callerOf(ctx), in.Session)
 	if err == nil {
 		session.Cancel()
 	}

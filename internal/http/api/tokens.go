@@ -23,7 +23,8 @@ type TokenList struct {
 // An Identity is whose a token is.
 type Identity struct {
 	auth.Token
-	Sandbox string `json:"sandbox,omitempty" doc:"The id of the sandbox that a learner's token is for."`
+	Sandbox  string `json:"sandbox,omitempty" doc:"The id of the sandbox that a learner's or a tutor's token is for."`
+	ReadOnly bool   `json:"read_only,omitempty" doc:"Whether it is a tutor's token that may only read."`
 }
 
 func (s *server) tokenRoutes() {
@@ -37,7 +38,7 @@ func (s *server) tokenRoutes() {
 
 func identify(ctx context.Context, _ *struct{}) (*reply[Identity], error) {
 	c := who(ctx)
-	return &reply[Identity]{Identity{c.Token, c.Sandbox.ID}}, nil
+	return &reply[Identity]{Identity{c.Token, c.Sandbox.ID, c.ReadOnly}}, nil
 }
 
 func (s *server) issueToken(ctx context.Context, in *struct{ Body TokenRequest }) (*reply[auth.IssuedToken], error) {

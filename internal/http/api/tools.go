@@ -14,11 +14,11 @@ import (
 // A ToolList holds the definitions to give a model.
 type ToolList struct {
 	Tools    []tutor.Tool `json:"tools" nullable:"false" doc:"Pass this array as it is to an OpenAI or Ollama chat request."`
-	ReadOnly []string     `json:"read_only" nullable:"false" doc:"The names of the tools that change nothing."`
+	ReadOnly []string     `json:"read_only" nullable:"false" doc:"The names of the tools that change nothing when this token calls them."`
 }
 
 func (s *server) toolRoutes() {
-	handle(s, route{method: http.MethodGet, path: "/v1/tools", id: "list-tools", summary: "List the tools for AI tutors", action: auth.Identify}, listTools)
+	handle(s, route{method: http.MethodGet, path: "/v1/tools", id: "list-tools", summary: "List the tools for AI tutors that the token can use", action: auth.Identify}, listTools)
 	handle(s, route{
 		method: http.MethodPost, path: "/v1/sandboxes/{id}/tools/{name}", id: "call-tool", summary: "Call a tool on a sandbox", action: auth.UseSandbox, body: texts,
 		document: func(op *huma.Operation) {
@@ -27,8 +27,8 @@ func (s *server) toolRoutes() {
 	}, s.callTool)
 }
 
-func listTools(context.Context, *struct{}) (*reply[ToolList], error) {
-	list := ToolList{Tools: tutor.Definitions()}
+func listTools(ctx context.Context, _ *struct{}) (*reply[ToolList], error) {
+	list := ToolList{Tools: tutor.Definitions(who(ctx).ReadOnly)}
 	for _, tool := range list.Tools {
 		if tool.ReadOnly {
 			list.ReadOnly = append(list.ReadOnly, tool.Function.Name)
