@@ -4,6 +4,8 @@ package names
 import (
 	"bytes"
 	"cmp"
+	"fmt"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -20,10 +22,10 @@ func Sort[T any](items []T, name func(T) string) {
 		place int
 	}
 	// Comparing keys takes a fraction of the time of collating each pair.
-	collator, entries := collate.New(language.Und, collate.Numeric), make([]entry, len(items))
+	collator, entries := collate.New(language.Und), make([]entry, len(items))
 	var keys collate.Buffer
 	for i, item := range items {
-		entries[i] = entry{collator.KeyFromString(&keys, name(item)), name(item), i}
+		entries[i] = entry{collator.KeyFromString(&keys, withLengths(name(item))), name(item), i}
 	}
 	slices.SortFunc(entries, func(a, b entry) int {
 		if order := bytes.Compare(a.key, b.key); order != 0 {
@@ -35,4 +37,15 @@ func Sort[T any](items []T, name func(T) string) {
 	for i, e := range entries {
 		items[i] = unsorted[e.place]
 	}
+}
+
+var number = regexp.MustCompile(`[0-9]+`)
+
+// withLengths puts each number's count of digits before it, so that numbers collate by value.
+// collate.Numeric would put learner-0@course.example after learner-9@course.example.
+func withLengths(name string) string {
+	return number.ReplaceAllStringFunc(name, func(digits string) string {
+		digits = strings.TrimLeft(digits, "0")
+		return fmt.Sprintf("%03d%s", len(digits), digits)
+	})
 }

@@ -105,7 +105,10 @@ func (s *server) rosterRequest(ctx context.Context, in *rosterInput) (r sandbox.
 		return r, err
 	}
 	var source sandbox.Sandbox
-	if r.From != (sandbox.Source{}) {
+	if in.From == "" && in.Snapshot != "" {
+		return r, huma.Error422UnprocessableEntity("a snapshot needs from, the id of its sandbox")
+	}
+	if in.From != "" {
 		if source, err = s.sandboxFor(ctx, who(ctx), in.From, auth.CopySandbox); err != nil {
 			return r, err
 		}

@@ -69,6 +69,11 @@ func (c Client) Diagnoses(ctx context.Context) ([]api.Diagnosis, error) {
 	return list.Upstreams, err
 }
 
+// Get returns the answer of a route for which the Client has no method.
+func Get[T any](ctx context.Context, c Client, path string, parameters url.Values) (T, error) {
+	return call[T](ctx, c, http.MethodGet, withQuery(path, parameters), nil)
+}
+
 func (c Client) remove(ctx context.Context, path string) error {
 	_, err := call[struct{}](ctx, c, http.MethodDelete, path, nil)
 	return err
