@@ -78,3 +78,5 @@ require (
 )
 
 tool github.com/sqlgate/sqlgate/cmd/sqlgate
+
+ignore node_modules

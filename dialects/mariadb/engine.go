@@ -22,6 +22,7 @@ func Engine() engine.Definition {
 	return engine.Definition{
 		Engine:     config.Engine{Rules: rules.Table(), Schemes: []string{"mysql", "mariadb"}, Port: defaultPort},
 		Check:      rules.Check,
+		Split:      splitText,
 		Order:      func(text string, columns int) query.Order { return read(text).Order(columns, "") },
 		Writes:     writes,
 		Volatile:   func(text string) string { return read(text).Volatile() },

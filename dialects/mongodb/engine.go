@@ -20,6 +20,7 @@ func Engine() engine.Definition {
 	return engine.Definition{
 		Engine:     config.Engine{Rules: rules.Table(), Schemes: []string{"mongodb"}, Port: 17017},
 		Check:      rules.Check,
+		Split:      splitText,
 		Order:      order,
 		Writes:     writes,
 		Volatile:   volatile,

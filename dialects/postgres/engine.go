@@ -19,6 +19,7 @@ func Engine() engine.Definition {
 	return engine.Definition{
 		Engine:     config.Engine{Rules: rules.Table(), Schemes: []string{"postgres", "postgresql"}, Port: 15432},
 		Check:      rules.Check,
+		Split:      splitText,
 		Order:      func(text string, columns int) query.Order { return read(text).Order(columns, "") },
 		Writes:     writes,
 		Volatile:   func(text string) string { return read(text).Volatile() },

@@ -18,6 +18,7 @@ func Engine() engine.Definition {
 	return engine.Definition{
 		Engine:     config.Engine{Rules: rules.Table(), Schemes: []string{"redis", "rediss"}, Port: 16379},
 		Check:      rules.Check,
+		Split:      splitText,
 		Order:      order,
 		Writes:     writes,
 		Volatile:   volatile,

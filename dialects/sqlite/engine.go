@@ -18,6 +18,7 @@ func Engine() engine.Definition {
 	return engine.Definition{
 		Engine:   config.Engine{Rules: rules.Table()},
 		Check:    rules.Check,
+		Split:    splitText,
 		Order:    func(text string, columns int) query.Order { return read(text).Order(columns, " COLLATE BINARY") },
 		Writes:   writes,
 		Volatile: func(text string) string { return read(text).Volatile() },

@@ -1,7 +1,9 @@
 package sqlite
 
 import (
+	"bytes"
 	"context"
+	"encoding/json"
 	"iter"
 	"strconv"
 	"strings"
@@ -152,7 +154,7 @@ func value(cell memdb.Value) (query.Value, string) {
 	case memdb.Integer:
 		return query.Value{Kind: query.Integer, Data: strconv.FormatInt(cell.Integer, 10)}, "INTEGER"
 	case memdb.Real:
-		return query.Value{Kind: query.Float, Data: strings.TrimPrefix(strconv.FormatFloat(cell.Real, 'g', -1, 64), "+")}, "REAL"
+		return query.Value{Kind: query.Float, Data: formatReal(cell.Real)}, "REAL"
 	case memdb.Text:
 		return query.Value{Kind: query.Text, Data: cell.Bytes}, "TEXT"
 	case memdb.Blob:
@@ -160,4 +162,16 @@ func value(cell memdb.Value) (query.Value, string) {
 	default:
 		return query.Value{}, ""
 	}
+}
+
+// formatReal gives a whole number a decimal point, as SQLite does.
+func formatReal(f float64) string {
+	text, err := json.Marshal(f)
+	switch {
+	case err != nil: // an infinity
+		return strings.TrimPrefix(strconv.FormatFloat(f, 'g', -1, 64), "+")
+	case !bytes.ContainsAny(text, ".e"):
+		return string(text) + ".0"
+	}
+	return string(text)
 }

@@ -55,6 +55,7 @@ var decisions = map[string]decision{
 	"DELETE /v1/sandboxes/{id}/snapshots/{name}":         {tokens: ownAndOwner},
 	"POST /v1/sandboxes/{id}/snapshots/{name}/restore":   {tokens: ownAndOwner},
 	"POST /v1/sandboxes/{id}/execute":                    {tokens: everyUser, body: `{"query": "SELECT 1"}`},
+	"POST /v1/sandboxes/{id}/find-statement":             {tokens: everyUser, body: `{"query": "SELECT 1", "cursor": {"line": 1, "column": 1}}`},
 	"GET /v1/sandboxes/{id}/schema":                      {tokens: everyUser},
 	"GET /v1/sandboxes/{id}/files":                       {tokens: everyUser},
 	"PUT /v1/sandboxes/{id}/files":                       {tokens: ownAndStaff + " tutor", body: `{"path": "a.sql", "content": "SELECT 1"}`},

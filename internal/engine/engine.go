@@ -25,6 +25,8 @@ type Definition struct {
 
 	// Check judges a saved script, statement by statement. A non-nil error ends it.
 	Check func(r io.Reader, policy *validator.Policy) iter.Seq2[validator.Finding, error]
+	// Split cuts a text into statements that can each be run alone, and gives their offsets in bytes.
+	Split func(text string) iter.Seq2[int, string]
 	// Order says how a query sorts; columns is the width of its last result.
 	Order func(text string, columns int) query.Order
 	// Writes reports whether any statement of a query can change data or schema.

@@ -19,11 +19,12 @@ const (
 
 // A Sample is the first few of the rows that one side lacks.
 type Sample struct {
-	Count int               `json:"count" doc:"How many there are in all."`
-	Rows  []json.RawMessage `json:"rows" nullable:"false" doc:"Up to five: arrays of cells for SQL, else elements or documents. Long values are cut short."`
+	Count   int               `json:"count" doc:"How many there are in all."`
+	Columns []string          `json:"columns,omitempty" doc:"For SQL, the answer's own names for the cells."`
+	Rows    []json.RawMessage `json:"rows" nullable:"false" doc:"Up to five: arrays of cells for SQL, else elements or documents. Long values are cut short."`
 }
 
-func rowsDiffer(subject string, missing, extra []row) *Verdict {
+func rowsDiffer(subject string, columns []string, missing, extra []row) *Verdict {
 	var parts []string
 	if len(missing) > 0 {
 		parts = append(parts, "lacks "+counted(len(missing), "row"))
@@ -32,15 +33,15 @@ func rowsDiffer(subject string, missing, extra []row) *Verdict {
 		parts = append(parts, "has "+counted(len(extra), "row")+" that it should not")
 	}
 	verdict := wrong(WrongRows, "%s %s.", subject, strings.Join(parts, " and "))
-	verdict.Missing, verdict.Extra = sampleOf(missing), sampleOf(extra)
+	verdict.Missing, verdict.Extra = sampleOf(columns, missing), sampleOf(columns, extra)
 	return verdict
 }
 
-func sampleOf(rows []row) *Sample {
+func sampleOf(columns []string, rows []row) *Sample {
 	if len(rows) == 0 {
 		return nil
 	}
-	sample := &Sample{Count: len(rows)}
+	sample := &Sample{Count: len(rows), Columns: columns}
 	for _, r := range rows[:min(len(rows), sampleRows)] {
 		sample.Rows = append(sample.Rows, r.shown())
 	}

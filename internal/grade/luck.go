@@ -52,7 +52,7 @@ func (c comparer) luck(ctx context.Context, m *matcher, want expectation, answer
 		if err != nil || result.Truncated || len(t.rows) != order.Offset+len(given.rows) {
 			return nil, err
 		}
-		switch verdict := c.compareRows(m, want, t.rows[order.Offset:], true); {
+		switch verdict := c.compareRows(m, want, table{columns: t.columns, rows: t.rows[order.Offset:]}, true); {
 		case verdict == nil:
 		case verdict.Reason == WrongOrder:
 			return wrong(WrongOrder, "%s has its rows in the right order only by luck: it does not sort by enough.", c.subject), nil
@@ -82,7 +82,7 @@ func (c comparer) innerLuck(ctx context.Context, m *matcher, want expectation, a
 		if err != nil {
 			return nil, err
 		}
-		if c.compareRows(m, want, t.rows, true) != nil {
+		if c.compareRows(m, want, t, true) != nil {
 			return wrong(WrongOrder, "%s is right only by luck: a part of it takes rows in an order that it does not settle.", c.subject), nil
 		}
 	}

@@ -159,7 +159,7 @@ func (c comparer) compareResult(ctx context.Context, want expectation, answer at
 		if err != nil {
 			return nil, err
 		}
-		difference := c.compareRows(m, want, arranged.rows, c.Order != "exact")
+		difference := c.compareRows(m, want, arranged, c.Order != "exact")
 		if difference == nil {
 			return c.luck(ctx, m, want, answer, a)
 		}
@@ -176,8 +176,8 @@ func (c comparer) compareResult(ctx context.Context, want expectation, answer at
 	return verdict, nil
 }
 
-func (c comparer) compareRows(m *matcher, want expectation, actual []row, freeTies bool) *Verdict {
-	expected, sorted := want.rows, c.ordered(want)
+func (c comparer) compareRows(m *matcher, want expectation, answer table, freeTies bool) *Verdict {
+	expected, actual, sorted := want.rows, answer.rows, c.ordered(want)
 	if c.IgnoreDuplicates {
 		expected, actual = distinct(expected, map[string]bool{}), distinct(actual, map[string]bool{})
 	}
@@ -187,7 +187,7 @@ func (c comparer) compareRows(m *matcher, want expectation, actual []row, freeTi
 	missing, extra := m.difference(expected, actual)
 	switch {
 	case len(missing)+len(extra) > 0:
-		return rowsDiffer(c.subject, missing, extra)
+		return rowsDiffer(c.subject, answer.columns, missing, extra)
 	case sorted && c.isObject:
 		return wrong(WrongOrder, "%s holds the right elements, but their order is not right.", c.subject)
 	case sorted:

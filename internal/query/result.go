@@ -25,8 +25,8 @@ const RolledBack = "The transaction was still open when the request ended, so it
 // Redis and MongoDB fill Value.
 type Statement struct {
 	Command      string    `json:"command" doc:"What kind of statement it was, without its counts: UPDATE, CREATE TABLE, HGETALL or insertOne."`
-	Columns      []Column  `json:"columns"`
-	Rows         [][]Value `json:"rows"`
+	Columns      []Column  `json:"columns" nullable:"false"`
+	Rows         [][]Value `json:"rows" nullable:"false"`
 	RowsAffected int64     `json:"rows_affected"`
 	Truncated    bool      `json:"truncated"`
 	// Value is a Redis reply as JSON, or a MongoDB result as relaxed extended JSON.

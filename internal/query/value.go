@@ -46,6 +46,9 @@ func (v Value) MarshalJSON() ([]byte, error) {
 		}
 	case Float, ShortFloat:
 		if f, err := strconv.ParseFloat(v.Data, 64); err == nil && !math.IsInf(f, 0) && !math.IsNaN(f) {
+			if json.Valid([]byte(v.Data)) { // It keeps the server's spelling, in which 5.0 is not 5.
+				return []byte(v.Data), nil
+			}
 			return json.Marshal(f)
 		}
 	case Decimal, Text, Bytes:

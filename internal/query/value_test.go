@@ -23,6 +23,8 @@ func TestValuesSurviveJSON(t *testing.T) {
 		{query.Integer, "18446744073709551615", `"18446744073709551615"`},
 		{query.Decimal, "1.10", `"1.10"`},
 		{query.Float, "0.1", `0.1`},
+		{query.Float, "5.0", `5.0`},
+		{query.Float, "0005.5", `5.5`},
 		{query.Float, "NaN", `"NaN"`},
 		{query.Float, "-Infinity", `"-Infinity"`},
 	} {

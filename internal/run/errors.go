@@ -4,8 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"strings"
-	"unicode/utf8"
 
 	"github.com/sqlgate/sqlgate/internal/engine"
 	"github.com/sqlgate/sqlgate/internal/query"
@@ -74,13 +72,7 @@ func (c *connection) explain(ctx context.Context, err error) (*query.Error, *pro
 
 // place sets the line and column of a statement's error, in the text that the statement is part of.
 func place(failed *query.Error, text string, st engine.Statement) {
-	failed.Line, failed.Column = 1, 1
 	// The statement's own text may have lost its carriage returns, so offsets cannot be added.
-	for _, before := range []string{text[:st.Offset], st.Text[:min(failed.Offset, len(st.Text))]} {
-		failed.Line += strings.Count(before, "\n") + strings.Count(before, "\r") - strings.Count(before, "\r\n")
-		if end := strings.LastIndexAny(before, "\r\n"); end >= 0 {
-			before, failed.Column = before[end+1:], 1
-		}
-		failed.Column += utf8.RuneCountInString(before)
-	}
+	at := query.PositionAfter(text[:st.Offset], st.Text[:min(failed.Offset, len(st.Text))])
+	failed.Line, failed.Column = at.Line, at.Column
 }

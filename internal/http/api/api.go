@@ -85,6 +85,7 @@ func New(options Options) (http.Handler, error) {
 	s.sandboxRoutes()
 	s.snapshotRoutes()
 	s.executeRoutes()
+	s.statementRoutes()
 	s.sessionRoutes()
 	s.connectionRoutes()
 	s.gradeRoutes()
