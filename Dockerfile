@@ -1,9 +1,17 @@
 # The gate alone: it serves SQLite, and the upstreams that it is given.
+FROM node:22-bookworm-slim AS page
+WORKDIR /page
+COPY internal/http/web/package.json internal/http/web/package-lock.json ./
+RUN npm ci --omit=dev --ignore-scripts
+COPY internal/http/web/bundled bundled
+RUN npm run bundle
+
 FROM golang:1.26-bookworm AS build
 WORKDIR /src
 COPY go.mod go.sum ./
 RUN go mod download
 COPY . .
+COPY --from=page /page/static/bundle internal/http/web/static/bundle
 ARG VERSION=devel
 RUN go build -trimpath -ldflags "-s -w -X main.version=$VERSION" -o /sqlgate ./cmd/sqlgate
 

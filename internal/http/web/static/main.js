@@ -1,30 +1,126 @@
-import { showClass } from "./class.js";
-import { byId, connect, guarded, recall, remember } from "./page.js";
-import { showSandbox } from "./sandbox.js";
+// Decides what the page shows: the sign-in, a sandbox or the class.
 
-// A link's token is in its fragment, which no server sees. It then moves to this
-// tab's storage, so that it is not on show when a screen is shared.
-function credentials() {
-  const fragment = location.hash.slice(1);
-  if (fragment && remember("sessionStorage", "link", fragment)) history.replaceState(null, "", location.pathname);
-  return new URLSearchParams(fragment || recall("sessionStorage", "link") || "");
-}
+/** @import { Frame, Visitor } from "./frame.js" */
+import { Client } from "./api/client.js";
+import { explain } from "./api/failure.js";
+import { amend, here } from "./place.js";
+import { discardDrafts, hasUnsavedDrafts } from "./query/drafts.js";
+import { rejected, signIn } from "./sign-in.js";
+import { forgetToken, keepToken, keptToken, readToken, takeLinkToken } from "./token.js";
+import { ask } from "./ui/dialog.js";
+import { fill, h } from "./ui/dom.js";
+import { Loader } from "./ui/loader.js";
+import { remember } from "./ui/storage.js";
 
-async function start() {
-  const link = credentials();
-  try {
-    if (link.has("token")) {
-      const api = connect(link.get("token"));
-      await (link.has("sandbox") ? showSandbox(api, link.get("sandbox")) : showClass(api));
+class Page {
+  /** @type {string | undefined} */
+  #token;
+  /** @type {{ key: string, left: AbortController, frame?: Frame } | undefined} The sandbox or the course on show. */
+  #area;
+  /** Signing out reaches every tab, for the sake of whoever uses the computer next. */
+  #signOuts = new BroadcastChannel("sign-out");
+
+  start() {
+    this.#token = keptToken();
+    this.#signOuts.onmessage = () => this.#signOut();
+    window.onhashchange = (event) => {
+      const left = new URL(event.oldURL).hash;
+      if (left && !/sandbox=|token=/.test(left)) remember("sessionStorage", "class", left);
+      this.#route();
+    };
+    this.#route();
+  }
+
+  #leave() {
+    this.#area?.left.abort();
+    this.#area = undefined;
+  }
+
+  #showSignIn(problem = "") {
+    this.#leave();
+    this.#token = undefined;
+    document.title = "Sign in · sqlgate";
+    const form = signIn(problem, (token, lasting) => {
+      keepToken(token, lasting);
+      this.#token = token;
+      this.#route();
+    });
+    fill(document.body, form);
+    form.querySelector("input")?.focus();
+  }
+
+  #signOut() {
+    forgetToken();
+    history.replaceState(null, "", location.pathname);
+    this.#showSignIn();
+    discardDrafts();
+  }
+
+  async #askToSignOut() {
+    const content = h("p", {}, "Some of your tabs hold text that is not saved. Signing out removes it from this browser.");
+    if (hasUnsavedDrafts() && !(await ask({ title: "Sign out?", content, verb: "Discard and sign out", danger: true }))) return;
+    this.#signOuts.postMessage(null);
+    this.#signOut();
+  }
+
+  #route() {
+    const linked = takeLinkToken();
+    if (linked !== undefined) {
+      try {
+        this.#token = readToken(`#token=${linked}`);
+      } catch (error) {
+        return this.#showSignIn(explain(error));
+      }
+      keepToken(this.#token, false);
     }
-  } finally {
-    byId("welcome").hidden = !byId("sandbox").hidden || !byId("class").hidden;
+    const token = this.#token;
+    const { sandbox } = here();
+    if (!token) return this.#showSignIn(sandbox && "This address has no token. Paste your whole link, which ends with one, or your token.");
+    if (this.#area?.key === this.#key()) return this.#area.frame?.show(here());
+
+    this.#leave();
+    /** @type {{ key: string, left: AbortController, frame?: Frame }} */
+    const area = { key: this.#key(), left: new AbortController() };
+    this.#area = area;
+    const loader = new Loader(async () => {
+      const frame = await this.#open(token, area.left.signal);
+      if (area.left.signal.aborted) return undefined;
+      Object.assign(area, { frame, key: this.#key() });
+      fill(document.body, frame.dom);
+      frame.show(here());
+      return undefined;
+    });
+    fill(document.body, h("main", "alone", loader.dom));
+  }
+
+  #key() {
+    const { sandbox, course } = here();
+    return JSON.stringify([this.#token, sandbox, course]);
+  }
+
+  /**
+   * @param {string} token
+   * @param {AbortSignal} left
+   */
+  async #open(token, left) {
+    const api = new Client(token, () => {
+      forgetToken(token);
+      if (!left.aborted) this.#showSignIn(rejected);
+    });
+    const identity = await api.call("GET /v1/me", {});
+    left.throwIfAborted();
+    if (identity.role === "tutor") {
+      forgetToken(token);
+      this.#showSignIn("This token is for an AI tutor's MCP client. Sign in with your own link.");
+      left.throwIfAborted();
+    }
+    /** @type {Visitor} */
+    const visitor = { api, identity, signOut: () => this.#askToSignOut() };
+    if (identity.sandbox) amend({ sandbox: identity.sandbox, course: undefined });
+    const { sandbox } = here();
+    if (sandbox) return (await import("./sandbox/sandbox.js")).openSandbox(visitor, sandbox, left);
+    return (await import("./staff/class.js")).openClass(visitor, left);
   }
 }
 
-byId("sign-in").onsubmit = guarded(() => {
-  const key = byId("key").value.trim();
-  location.hash = key.includes("#") ? key.slice(key.indexOf("#")) : new URLSearchParams({ token: key });
-});
-window.onhashchange = () => location.reload();
-guarded(start)();
+new Page().start();

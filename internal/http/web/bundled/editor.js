@@ -1,0 +1,54 @@
+/** @import { Editor, EditorOptions } from "../types/editor.js" */
+import { acceptCompletion, autocompletion, closeBrackets, closeBracketsKeymap } from "@codemirror/autocomplete";
+import { defaultKeymap, history, historyKeymap } from "@codemirror/commands";
+import { bracketMatching, indentOnInput, syntaxHighlighting } from "@codemirror/language";
+import { searchKeymap } from "@codemirror/search";
+import { Compartment, Prec } from "@codemirror/state";
+import { EditorView, keymap, lineNumbers } from "@codemirror/view";
+import { classHighlighter } from "@lezer/highlight";
+import { languageOf } from "./languages.js";
+import { marks, setMarks } from "./marks.js";
+
+/**
+ * Tab accepts a completion, and otherwise leaves the editor, as the keyboard's users need.
+ * @param {EditorOptions} options
+ * @returns {Editor}
+ */
+export function makeEditor({ text, engine, label, changed }) {
+  const language = new Compartment();
+  const view = new EditorView({
+    doc: text,
+    extensions: [
+      EditorView.cspNonce.of(document.getElementById("style-nonce")?.nonce ?? ""),
+      EditorView.contentAttributes.of({ "aria-label": label, tabindex: "0" }),
+      EditorView.updateListener.of((update) => update.docChanged && changed()),
+      EditorView.lineWrapping,
+      lineNumbers(),
+      history(),
+      indentOnInput(),
+      bracketMatching(),
+      closeBrackets(),
+      autocompletion({ icons: false }),
+      syntaxHighlighting(classHighlighter),
+      marks,
+      language.of(languageOf(engine, [])),
+      Prec.highest(keymap.of([{ key: "Tab", run: acceptCompletion }])),
+      keymap.of([...closeBracketsKeymap, ...defaultKeymap, ...searchKeymap, ...historyKeymap]),
+    ],
+  });
+  return {
+    dom: view.dom,
+    text: () => view.state.doc.toString(),
+    selection: () => view.state.selection.main,
+    moveTo(place) {
+      view.dispatch({ selection: { anchor: Math.min(place, view.state.doc.length) }, scrollIntoView: true });
+      view.focus();
+    },
+    focus: () => view.focus(),
+    mark(wanted) {
+      view.dispatch({ effects: [setMarks.of(wanted), ...(wanted.error ? [EditorView.scrollIntoView(wanted.error.at)] : [])] });
+    },
+    setSchema: (objects) => view.dispatch({ effects: language.reconfigure(languageOf(engine, objects)) }),
+    destroy: () => view.destroy(),
+  };
+}

@@ -1,0 +1,137 @@
+/** @import { Client } from "../api/client.js" */
+import { explain, Failure, hasStatus } from "../api/failure.js";
+
+/** Seconds between two looks at a session. One that runs may be waiting for a lock, and one in a transaction ends sooner. */
+const pauses = { running: 1, transaction: 10, other: 60 };
+
+/** A failure before the text was sent. */
+export class NotRun extends Error {
+  /** @param {unknown} cause */
+  constructor(cause) {
+    const transient = cause instanceof Failure && cause.transient;
+    super(transient ? `${cause.message} Nothing was run. Try again in a moment.` : `${explain(cause)} Nothing was run.`);
+  }
+}
+
+/** A lasting connection, which is opened by its first run. */
+export class Session {
+  /** @type {string | undefined} */
+  id;
+  running = false;
+  inTransaction = false;
+  /** Whether it has ended since the last run. */
+  ended = false;
+  /** Whether that rolled a transaction back. */
+  lostTransaction = false;
+  /** @type {string | undefined} The connection whose lock it waits for. */
+  blockedBy;
+
+  #api;
+  #sandbox;
+  #changed;
+  #request = new AbortController();
+  #sent = false;
+  #timer = 0;
+  /** Counts changes, so that a look that one overtook is not believed. */
+  #epoch = 0;
+
+  /**
+   * @param {Client} api
+   * @param {string} sandbox
+   * @param {() => void} changed
+   */
+  constructor(api, sandbox, changed) {
+    this.#api = api;
+    this.#sandbox = sandbox;
+    this.#changed = changed;
+  }
+
+  #announce() {
+    this.#epoch++;
+    clearTimeout(this.#timer);
+    const pause = this.running ? pauses.running : this.inTransaction ? pauses.transaction : pauses.other;
+    if (this.id) this.#timer = window.setTimeout(() => document.hidden || this.look(), pause * 1000);
+    this.#changed();
+  }
+
+  #end() {
+    this.ended = true;
+    this.lostTransaction = this.inTransaction;
+    this.inTransaction = false;
+    this.id = undefined;
+  }
+
+  /** Asks the gate how the session is. */
+  async look() {
+    if (!this.id) return;
+    const epoch = this.#epoch;
+    const state = await this.#state();
+    if (epoch !== this.#epoch) return;
+    this.blockedBy = state?.blocked_by;
+    if (state && !this.running) this.inTransaction = state.in_transaction;
+    if (state === null && !this.running) this.#end();
+    this.#announce();
+  }
+
+  /**
+   * Runs the text that `choose` gives. Choosing is part of the run, so it can be stopped too.
+   * @param {() => Promise<string>} choose
+   */
+  async run(choose) {
+    const id = this.#sandbox;
+    this.#request = new AbortController();
+    const { signal } = this.#request;
+    this.running = true;
+    this.#announce();
+    try {
+      const query = await choose();
+      this.id ??= (await this.#api.call("POST /v1/sandboxes/{id}/sessions", { id })).id;
+      if (signal.aborted) throw new Error("Stopped.");
+      this.ended = false;
+      this.#announce();
+      this.#sent = true;
+      const result = await this.#api.call("POST /v1/sandboxes/{id}/execute", { id, body: { query, session: this.id } }, { signal });
+      // An error can be the session's last word.
+      if (result.error && (await this.#state()) === null) this.#end();
+      else this.inTransaction = result.in_transaction;
+      return result;
+    } catch (error) {
+      if (hasStatus(error, 410)) this.#end();
+      if (!this.#sent || !(error instanceof Failure && error.transient)) throw new NotRun(error);
+      window.setTimeout(() => this.look());
+      throw new Error(`${error.message} The statement may have run all the same, so look at your data before you run it again.`);
+    } finally {
+      this.running = false;
+      this.#sent = false;
+      this.blockedBy = undefined;
+      this.#announce();
+    }
+  }
+
+  /** Returns null if the session is gone, and undefined if the gate does not say. The next run will then report why. */
+  #state() {
+    return this.#api.call("GET /v1/sandboxes/{id}/sessions", { id: this.#sandbox }).then(
+      ({ sessions }) => sessions.find((session) => session.id === this.id) ?? null,
+      () => undefined,
+    );
+  }
+
+  async stop() {
+    const request = this.#request;
+    if (!this.#sent) return request.abort();
+    // The gate also cancels a request that its client gives up on, but then no answer says how far it got.
+    await this.#api
+      .call("POST /v1/sandboxes/{id}/sessions/{session}/cancel", { id: this.#sandbox, session: this.id ?? "" })
+      .catch(() => request.abort());
+  }
+
+  /** Ends the session, even while the page is closing. If that fails, the gate ends it once it has been idle. */
+  close() {
+    if (!this.id) return;
+    this.#api
+      .call("DELETE /v1/sandboxes/{id}/sessions/{session}", { id: this.#sandbox, session: this.id }, { keepalive: true })
+      .catch(() => {});
+    this.#end();
+    this.#announce();
+  }
+}

@@ -1,0 +1,50 @@
+// What the two forms that send a file share.
+
+/** @import { Feedback } from "../ui/feedback.js" */
+import { engineOf } from "../engines.js";
+import { h } from "../ui/dom.js";
+import { options } from "../ui/form.js";
+import { size } from "../ui/format.js";
+
+/**
+ * Every engine that a gate serves has a built-in dataset.
+ * @param {Api<"Dataset">[]} datasets
+ */
+export function engineChooser(datasets) {
+  const served = new Set(datasets.map(({ engine }) => engine));
+  return h(
+    "select",
+    {},
+    options(
+      Array.from(served, (engine) => [engine, engineOf(engine).title]),
+      "postgres",
+    ),
+  );
+}
+
+/**
+ * @param {Feedback} feedback
+ * @param {string} text
+ * @param {number} value
+ * @param {number} max
+ */
+export const showProgress = (feedback, text, value, max) =>
+  feedback.say([text, h("progress", { max: Math.max(1, max), value, ariaLabel: "Progress" })], "waiting");
+
+/**
+ * @param {HTMLInputElement} input
+ * @param {Feedback} feedback
+ * @param {AbortSignal} signal
+ */
+export function sending(input, feedback, signal) {
+  const file = input.files?.[0];
+  if (!file) throw new Error("Choose a file first.");
+  return {
+    file,
+    signal,
+    sent: (/** @type {number} */ bytes) => showProgress(feedback, `Sent ${size(bytes)} of ${size(file.size)}…`, bytes, file.size),
+  };
+}
+
+/** @param {readonly string[]} notes */
+export const noteList = (notes) => notes.map((note) => h("p", "note", note));
