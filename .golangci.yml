@@ -41,13 +41,24 @@ linters:
             - {pkg: github.com/sqlgate/sqlgate/internal/course, desc: courses are clients of the proxy}
             - {pkg: github.com/sqlgate/sqlgate/internal/history, desc: the proxy knows only its Recorder}
             - {pkg: github.com/sqlgate/sqlgate/internal/tutor, desc: tutors are clients of the proxy}
+            - {pkg: github.com/sqlgate/sqlgate/internal/python, desc: Python is a client of the proxy}
             - {pkg: github.com/sqlgate/sqlgate/internal/gate, desc: gate assembles the rest}
         clients:
-          files: ["**/internal/run/**", "**/internal/grade/**", "**/internal/course/**", "**/internal/auth/**", "**/internal/tutor/**", "**/internal/sandbox/**", "!$test"]
+          files: ["**/internal/run/**", "**/internal/grade/**", "**/internal/course/**", "**/internal/auth/**", "**/internal/tutor/**", "**/internal/python/**", "**/internal/sandbox/**", "!$test"]
           deny:
             - {pkg: net/http, desc: only internal/http speaks HTTP}
             - {pkg: github.com/sqlgate/sqlgate/internal/http, desc: only internal/http speaks HTTP}
             - {pkg: github.com/sqlgate/sqlgate/dialects, desc: a dialect is reached through internal/engine}
+        python:
+          files: ["**/internal/python/**", "!$test"]
+          deny:
+            - {pkg: github.com/sqlgate/sqlgate/internal/tutor, desc: tutors are clients of Python}
+        interpreter:
+          files: ["**/internal/python/interpreter/**", "!$test"]
+          deny:
+            - {pkg: os, desc: code reaches nothing but its Host}
+            - {pkg: net, desc: code reaches nothing but its Host}
+            - {pkg: syscall, desc: code reaches nothing but its Host}
     nolintlint:
       require-explanation: true
       require-specific: true

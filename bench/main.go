@@ -53,7 +53,7 @@ func run(ctx context.Context, only string, rounds int, length time.Duration) (er
 
 	fmt.Println("| Work | Gate, per second | Peer | Peer, per second | Ratio: median (range) | Must |")
 	fmt.Println("|---|--:|---|--:|---|---|")
-	for _, r := range slices.Concat(postgresRows(), redisRows(), mariadbRows(), mongodbRows(), judgingRows(), registryRows(), classViewRows(), historyRows(), sessionRows(), gradingRows(), largeSQLiteRows(), loadTimeRows()) {
+	for _, r := range slices.Concat(postgresRows(), redisRows(), mariadbRows(), mongodbRows(), judgingRows(), registryRows(), classViewRows(), historyRows(), sessionRows(), codeRows(), gradingRows(), largeSQLiteRows(), loadTimeRows()) {
 		if wanted.MatchString(r.name) {
 			if err := compare(ctx, l, r, rounds); err != nil {
 				return fmt.Errorf("%s: %w", r.name, err)

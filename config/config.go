@@ -52,6 +52,9 @@ type Config struct {
 	MaxSQLiteHeld int64
 	MaxDownload   int64
 	FrozenLife    time.Duration
+	// MaxCodeProcesses and MaxCodeTotalMemory are for all the processes that run Python.
+	MaxCodeProcesses   int
+	MaxCodeTotalMemory int64
 
 	AuditFile    string
 	AuditMaxSize int64
@@ -105,6 +108,11 @@ type Limits struct {
 	MaxSnapshots     int
 	// MaxHistory is in statements; 0 turns history off.
 	MaxHistory int
+	// The rest are for Python.
+	MaxCodeMemory   int64
+	MaxCodeOutput   int64
+	MaxCodeSessions int
+	CodeIdleTimeout time.Duration
 }
 
 // An Engine is what configuration needs to know of one engine.

@@ -51,6 +51,7 @@ func TestDefaults(t *testing.T) {
 	want := Limits{
 		StatementTimeout: 10 * time.Second, IdleTransactionTimeout: 5 * time.Minute, IdleTimeout: time.Hour, SandboxLife: 30 * 24 * time.Hour,
 		MaxStatement: 4 << 20, MaxResult: 256e6, MaxHTTPResult: 1e6, MaxStorage: 100e6, MaxSQLiteMemory: 32e6, MaxHTTPRows: 1000, MaxConnections: 20, MaxHTTPSessions: 8, MaxSideDatabases: 4, MaxSnapshots: 3, MaxHistory: 500,
+		MaxCodeMemory: 128e6, MaxCodeOutput: 64 << 10, MaxCodeSessions: 4, CodeIdleTimeout: 15 * time.Minute,
 	}
 	if got := c.Profiles["extended"].Limits; got != want {
 		t.Errorf("limits: %+v", got)

@@ -55,6 +55,8 @@ func (l *loader) settings() []Setting {
 		{Key: "max_clients", Default: "4000", set: one(&c.MaxClients, atLeast(1)), Help: "Logged-in connections per gate. One more is told that the gate is busy."},
 		{Key: "max_heavy_memory", Default: "1GiB", set: one(&c.MaxHeavyMemory, size), Help: "Memory for all the long statements that a gate runs on one upstream. Past it, the heaviest are stopped."},
 		{Key: "max_sqlite_held", Default: "256MB", set: one(&c.MaxSQLiteHeld, size), Help: "The gate's memory for all SQLite connections that wait, or that keep a transaction or temporary tables. Past it, the largest are ended."},
+		{Key: "max_code_processes", Default: "64", set: one(&c.MaxCodeProcesses, atLeast(2)), Help: "Processes that run Python, on each gate. Each session has one. Sessions may take three quarters of them, and one sandbox half."},
+		{Key: "max_code_total_memory", Default: "1GiB", set: one(&c.MaxCodeTotalMemory, size), Help: "Memory for all of a gate's Python processes, on Linux. Past it, the largest are ended."},
 		{Key: "max_sandboxes", Default: "10000", set: one(&c.MaxSandboxes, atLeast(1)), Help: "Databases per upstream, counting templates, snapshots and the warm pool."},
 		{Key: "pool_size", Default: "4", set: one(&c.PoolSize, atLeast(0)), Help: "Ready copies kept of each dataset on each upstream."},
 		{Key: "max_upload", Default: "256MB", set: one(&c.MaxUpload, size), Help: "The size of one dataset's files, both as they are sent and once they are unpacked."},
@@ -69,7 +71,7 @@ func (l *loader) settings() []Setting {
 
 func (l *Limits) settings() []Setting {
 	settings := []Setting{
-		{Key: "statement_timeout", Default: "10s", set: one(&l.StatementTimeout, ParseDuration), Help: "One statement's running time."},
+		{Key: "statement_timeout", Default: "10s", set: one(&l.StatementTimeout, ParseDuration), Help: "The running time of one statement, or of one run of Python."},
 		{Key: "idle_transaction_timeout", Default: "5m", set: one(&l.IdleTransactionTimeout, ParseDuration), Help: "Idle time inside a transaction."},
 		{Key: "idle_timeout", Default: "1h", set: one(&l.IdleTimeout, ParseDuration), Help: "Idle time of a connection or an HTTP session."},
 		{Key: "max_statement", Default: "4MiB", set: one(&l.MaxStatement, size), Help: "The size of a statement's text."},
@@ -83,6 +85,10 @@ func (l *Limits) settings() []Setting {
 		{Key: "max_side_databases", Default: "4", set: one(&l.MaxSideDatabases, atLeast(0)), Help: "Side databases per sandbox, under a profile that allows `CREATE DATABASE`."},
 		{Key: "max_snapshots", Default: "3", set: one(&l.MaxSnapshots, atLeast(0)), Help: "Snapshots per sandbox, besides `undo`."},
 		{Key: "max_history", Default: "500", set: one(&l.MaxHistory, atLeast(0)), Help: "Statements kept in the history of each sandbox that is in a course; 0 turns history off."},
+		{Key: "max_code_memory", Default: "128MB", set: one(&l.MaxCodeMemory, size), Help: "Memory for one run of Python, with its session's variables."},
+		{Key: "max_code_output", Default: "64KiB", set: one(&l.MaxCodeOutput, size), Help: "What one run of Python may print. The rest is cut, and the answer is marked `truncated`."},
+		{Key: "max_code_sessions", Default: "4", set: one(&l.MaxCodeSessions, atLeast(0)), Help: "Python sessions per sandbox for its own token, on each gate. All other tokens together may have as many again."},
+		{Key: "code_idle_timeout", Default: "15m", set: one(&l.CodeIdleTimeout, ParseDuration), Help: "Idle time of a Python session."},
 		{Key: "statement_rate", Default: "0", set: one(&l.StatementRate, atLeast(0)), Help: "Statements a second per sandbox, on each gate; 0 means no limit."},
 		{Key: "sandbox_life", Default: "30d", set: one(&l.SandboxLife, ParseDuration), Help: "How long a sandbox without a `ttl` is kept after its last use."},
 	}

@@ -12,6 +12,7 @@ import (
 	"syscall"
 
 	"github.com/spf13/cobra"
+	"github.com/sqlgate/sqlgate/internal/python"
 )
 
 // version is set by the linker in builds from the Makefile.
@@ -33,6 +34,11 @@ func (c exitCode) Error() string { return fmt.Sprintf("exit status %d", int(c)) 
 func main() { os.Exit(run(context.Background(), os.Args[1:])) }
 
 func run(ctx context.Context, args []string) int {
+	// A process that runs Python is the gate's own business, and so is no subcommand.
+	if len(args) == 2 && args[0] == python.ChildArgument {
+		fmt.Fprintln(os.Stderr, "sqlgate:", python.ServeChild(args[1]))
+		return int(exitFailed)
+	}
 	ctx, stop := signal.NotifyContext(ctx, os.Interrupt, syscall.SIGTERM)
 	defer stop()
 	// After the first signal, a second one ends the process at once.

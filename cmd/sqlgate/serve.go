@@ -15,6 +15,7 @@ import (
 	"github.com/sqlgate/sqlgate/internal/engine/all"
 	"github.com/sqlgate/sqlgate/internal/gate"
 	"github.com/sqlgate/sqlgate/internal/gate/pace"
+	"github.com/sqlgate/sqlgate/internal/python"
 	"github.com/sqlgate/sqlgate/internal/sandbox"
 )
 
@@ -40,7 +41,7 @@ SIGTERM lets open statements and transactions finish, and then stops.`,
 			level = slog.LevelDebug
 		}
 		log := slog.New(slog.NewTextHandler(cmd.ErrOrStderr(), &slog.HandlerOptions{Level: level}))
-		return serve(cmd.Context(), cmd.OutOrStdout(), gate.Options{Sources: *sources, Engines: all.Engines(), Version: buildVersion(), Log: log})
+		return serve(cmd.Context(), cmd.OutOrStdout(), gate.Options{Sources: *sources, Engines: all.Engines(), Program: python.OwnProgram, Version: buildVersion(), Log: log})
 	}
 	return cmd
 }

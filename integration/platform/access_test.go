@@ -66,6 +66,8 @@ var decisions = map[string]decision{
 	"GET /v1/sandboxes/{id}/sessions":                    {tokens: everyUser},
 	"DELETE /v1/sandboxes/{id}/sessions/{session}":       {tokens: ownAndStaff},
 	"POST /v1/sandboxes/{id}/sessions/{session}/cancel":  {tokens: ownAndStaff},
+	"GET /v1/sandboxes/{id}/code-sessions":               {tokens: ownAndStaff},
+	"DELETE /v1/sandboxes/{id}/code-sessions/{name}":     {tokens: ownAndStaff},
 	"GET /v1/sandboxes/{id}/connections":                 {tokens: ownAndStaff},
 	"DELETE /v1/sandboxes/{id}/connections":              {tokens: ownAndStaff},
 	"DELETE /v1/sandboxes/{id}/connections/{connection}": {tokens: ownAndStaff},
@@ -170,6 +172,10 @@ func newScene(t *testing.T, route string, others map[string]string) scene {
 	switch {
 	case strings.Contains(route, "{session}"), strings.Contains(route, "{connection}"):
 		g.Do(t, http.MethodPost, pathOf(sb)+"/sessions", nil, &session)
+	case strings.Contains(route, "/code-sessions/"):
+		for _, kind := range strings.Fields(decisions[route].tokens) {
+			g.As(s.tokens[kind]).Do(t, http.MethodPost, pathOf(sb)+"/tools/run_code", map[string]string{"code": "pass", "session": "run_command"}, nil)
+		}
 	case strings.Contains(route, "/snapshots/"):
 		g.Do(t, http.MethodPost, pathOf(sb)+"/snapshots", api.SnapshotRequest{Name: "run_command"}, nil)
 	case strings.Contains(route, "/datasets/"):

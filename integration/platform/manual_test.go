@@ -37,7 +37,7 @@ func holds(got, shown any) bool {
 
 func TestTheManualsCommandsGiveItsAnswers(t *testing.T) {
 	var manual []byte
-	for _, page := range []string{"api.md", "grading.md"} { // The second goes on with the variables of the first.
+	for _, page := range []string{"api.md", "grading.md", "python.md"} { // The others go on with the variables of the first.
 		text, err := os.ReadFile("../../docs/" + page)
 		if err != nil {
 			t.Fatal(err)

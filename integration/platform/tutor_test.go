@@ -59,7 +59,7 @@ func TestToolDefinitionsAreInFunctionCallingForm(t *testing.T) {
 		signatures = append(signatures, tool.Function.Name+"("+strings.Join(tool.Function.Parameters.Required, ",")+")")
 	}
 	const want = "run_command(command) describe_schema() read_file(path) write_file(path,content) list_directory() search_files(pattern) delete_file(path) " +
-		"read_history() list_assignments() list_submissions()"
+		"read_history() list_assignments() list_submissions() run_code(code) code_sessions()"
 	if got := strings.Join(signatures, " "); got != want {
 		t.Errorf("the tools are %s", got)
 	}

@@ -40,6 +40,7 @@ func (g *Service) announce(ctx context.Context) error {
 }
 
 func (g *Service) tokenEnded(ctx context.Context, id string) {
+	g.Python.EndSessionsOf(id)
 	defer g.Runner.CloseSessionsOf(id)
 	if err := g.announce(context.WithoutCancel(ctx)); err != nil {
 		g.Log.Error("cannot write the admin token to "+AddressFile+"; a restart does", "error", err)

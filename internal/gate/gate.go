@@ -24,6 +24,7 @@ import (
 	"github.com/sqlgate/sqlgate/internal/gate/pace"
 	"github.com/sqlgate/sqlgate/internal/grade"
 	"github.com/sqlgate/sqlgate/internal/history"
+	"github.com/sqlgate/sqlgate/internal/python"
 	"github.com/sqlgate/sqlgate/internal/registry"
 	"github.com/sqlgate/sqlgate/internal/run"
 	"github.com/sqlgate/sqlgate/internal/sandbox"
@@ -38,6 +39,8 @@ type Options struct {
 	// Sources are read at the start and on every Reload.
 	Sources config.Sources
 	Engines []engine.Definition
+	// Program returns the path of the sqlgate command, for the processes that run Python.
+	Program func() (string, error)
 	Version string
 	Log     *slog.Logger
 }
@@ -49,6 +52,7 @@ type Service struct {
 	Tokens  *auth.Tokens
 	Proxy   *proxy.Gate
 	Runner  *run.Runner
+	Python  *python.Service
 	Courses *course.Service
 	Audit   *audit.Log
 	History *history.Store
@@ -191,11 +195,12 @@ func (g *Service) startManager(ctx context.Context, key sandbox.Key, tempDir str
 	}
 	g.Proxy = proxy.New(proxy.Options{Config: g.Config, Directory: g.Manager, Recorder: g.History, Audit: g.Audit, Log: g.Log, Metrics: g.metrics})
 	g.Runner = run.New(run.Options{Proxy: g.Proxy, Engines: connectors, Log: g.Log})
+	g.Python = python.New(python.Options{Program: g.Program, Config: g.Config, Manager: g.Manager, Runner: g.Runner, Log: g.Log})
 	g.onStop(func() error {
 		g.Manager.Stop()
 		return nil
 	})
-	if err := g.Manager.Start(ctx, g.Proxy); err != nil {
+	if err := g.Manager.Start(ctx, g.Python.Connections(g.Proxy)); err != nil {
 		return err
 	}
 	return ctx.Err()

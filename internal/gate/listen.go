@@ -93,6 +93,7 @@ func (g *Service) serve(listeners map[string]net.Listener) error {
 			err = errors.Join(err, server.Close())
 		}
 		g.Courses.Stop()
+		g.Python.Close()
 		g.Runner.Close()
 		drain()
 		running.Wait()

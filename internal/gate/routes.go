@@ -18,7 +18,7 @@ func (g *Service) routes() (http.Handler, error) {
 	calls, err := api.New(api.Options{
 		Config: g.Config, Manager: g.Manager, Tokens: g.Tokens, Proxy: g.Proxy, Runner: g.Runner, Engines: engines,
 		Grader: g.Courses.Grader, Courses: g.Courses, Connection: g.Connection, Playground: g.PlaygroundURL, Audit: g.Audit, History: g.History, Log: g.Log,
-		Tutor: &tutor.Service{Manager: g.Manager, Runner: g.Runner, Courses: g.Courses, History: g.History, Audit: g.Audit}, PublicURL: g.PublicURL,
+		Tutor: &tutor.Service{Manager: g.Manager, Runner: g.Runner, Courses: g.Courses, Python: g.Python, History: g.History, Audit: g.Audit}, PublicURL: g.PublicURL,
 	})
 	if err != nil {
 		return nil, err

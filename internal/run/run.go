@@ -80,6 +80,9 @@ func (r *Runner) connection(caller Caller) *connection {
 	return r.connectionOn(r.Proxy.Link(caller.Sandbox, caller.Address), caller)
 }
 
+// Link returns a link for one request, which audits under the caller's name.
+func (r *Runner) Link(caller Caller) *proxy.Link { return r.connection(caller).link }
+
 func (r *Runner) connectionOn(link *proxy.Link, caller Caller) *connection {
 	if caller.ReadOnly {
 		link.OnlyRead()

@@ -20,6 +20,8 @@ const (
 type Scheduler struct {
 	// Requests bounds what each sandbox has under way, whatever it asks for.
 	Requests *Queue
+	// Code is for runs of Python. Their queries wait in their engine's queue, so a run never waits for its own turn.
+	Code *Queue
 
 	queries, gradings map[string]*Queue
 }
@@ -30,6 +32,8 @@ func newScheduler(engines map[string]Engine) *Scheduler {
 		queries:  map[string]*Queue{}, gradings: map[string]*Queue{},
 	}
 	processors := runtime.GOMAXPROCS(0)
+	// The system shares the processors among runs that last, since each is a process.
+	s.Code = newQueue(bounds{short: max(4, 2*processors), lease: 100 * time.Millisecond, total: 32, perOwner: 2})
 	for name, e := range engines {
 		// A server shares its own processors among its statements.
 		queries := bounds{short: 16, lease: 100 * time.Millisecond, total: perEngine, perOwner: queriesEach}

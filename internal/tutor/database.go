@@ -4,6 +4,8 @@ import (
 	"context"
 	"encoding/json"
 	"time"
+
+	"github.com/sqlgate/sqlgate/internal/query"
 )
 
 func runCommand(ctx context.Context, c call) (string, error) {
@@ -18,9 +20,13 @@ func runCommand(ctx context.Context, c call) (string, error) {
 	}
 	output, err := asJSON(result.Report(time.Since(start)))
 	if failed := result.Err; failed != nil {
-		return output, &ToolError{string(failed.Code), failed.Message, failed.Rule, failed.Category, failed.Hint, failed.ServerCode, failed.Line, failed.Column}
+		return output, queryFailure(failed)
 	}
 	return output, err
+}
+
+func queryFailure(failed *query.Error) *ToolError {
+	return &ToolError{string(failed.Code), failed.Message, failed.Rule, failed.Category, failed.Hint, failed.ServerCode, failed.Line, failed.Column}
 }
 
 func describeSchema(ctx context.Context, c call) (string, error) {

@@ -68,6 +68,14 @@ func tools() []tool {
 				{name: "exercise", description: "An exercise's id. Leave it out for all.", optional: true},
 			}, text(listSubmissions),
 		},
+		{
+			"run_code", runCodeDescription(), queries,
+			[]parameter{{name: "code", description: "The program."}, {name: "session", description: "Any name. Calls with the same one share their variables and functions. Leave it out to keep nothing.", optional: true}}, runCode,
+		},
+		{
+			"code_sessions", "List your sessions of run_code as JSON, after ending one if you name it.", queries,
+			[]parameter{{name: "end", description: "The name of a session to end. Its variables are lost.", optional: true}}, text(codeSessions),
+		},
 	}
 }
 

@@ -15,6 +15,7 @@ import (
 	"github.com/sqlgate/sqlgate/internal/audit"
 	"github.com/sqlgate/sqlgate/internal/course"
 	"github.com/sqlgate/sqlgate/internal/history"
+	"github.com/sqlgate/sqlgate/internal/python"
 	"github.com/sqlgate/sqlgate/internal/query"
 	"github.com/sqlgate/sqlgate/internal/run"
 	"github.com/sqlgate/sqlgate/internal/sandbox"
@@ -25,6 +26,7 @@ type Service struct {
 	Manager *sandbox.Manager
 	Runner  *run.Runner
 	Courses *course.Service
+	Python  *python.Service
 	History *history.Store
 	Audit   *audit.Log
 }
@@ -47,7 +49,7 @@ const (
 
 // A ToolError says why a call failed, in words that a model can act on.
 type ToolError struct {
-	Code     string `json:"code" enum:"unknown_tool,invalid_arguments,path_refused,not_found,quota_exceeded,blocked,syntax,database,timeout,limit,cancelled"`
+	Code     string `json:"code" enum:"unknown_tool,invalid_arguments,path_refused,not_found,quota_exceeded,blocked,syntax,runtime,database,timeout,limit,cancelled"`
 	Message  string `json:"message"`
 	Rule     string `json:"rule,omitempty"`
 	Category string `json:"category,omitempty"`
@@ -133,7 +135,7 @@ func (c call) readyCaller(ctx context.Context) (caller run.Caller, err error) {
 }
 
 // arguments are those of all tools. path has been cleaned, and is empty for the top folder.
-type arguments struct{ command, path, content, pattern, code, session, assignment, exercise string }
+type arguments struct{ command, path, content, pattern, code, session, end, assignment, exercise string }
 
 func (t tool) arguments(body json.RawMessage) (arguments, error) {
 	// OpenAI's clients hand over a call's arguments as a string that holds the object.
@@ -148,7 +150,7 @@ func (t tool) arguments(body json.RawMessage) (arguments, error) {
 	var args arguments
 	fields := map[string]*string{
 		"command": &args.command, "path": &args.path, "content": &args.content, "pattern": &args.pattern,
-		"code": &args.code, "session": &args.session, "assignment": &args.assignment, "exercise": &args.exercise,
+		"code": &args.code, "session": &args.session, "end": &args.end, "assignment": &args.assignment, "exercise": &args.exercise,
 	}
 	for _, name := range slices.Sorted(maps.Keys(given)) {
 		if !slices.ContainsFunc(t.parameters, func(p parameter) bool { return p.name == name }) {

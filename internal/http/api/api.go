@@ -92,6 +92,7 @@ func New(options Options) (http.Handler, error) {
 	s.toolRoutes()
 	s.mcpRoute()
 	s.tutorTokenRoutes()
+	s.codeRoutes()
 	s.fileRoutes()
 	s.datasetRoutes()
 	s.refusalRoutes()

@@ -14,6 +14,7 @@ import (
 
 	"github.com/sqlgate/sqlgate/internal/http/api"
 	"github.com/sqlgate/sqlgate/internal/query"
+	"github.com/sqlgate/sqlgate/internal/tutor"
 )
 
 const (
@@ -94,6 +95,11 @@ type Statement struct {
 // Execute runs a query in a sandbox, and in one of its sessions unless that is empty.
 func (c Client) Execute(ctx context.Context, id, session, text string) (Result, error) {
 	return call[Result](ctx, c, http.MethodPost, sandboxPath(id)+"/execute", api.SessionRequest{QueryRequest: api.QueryRequest{Query: text}, Session: session})
+}
+
+// RunCode runs Python for a sandbox, and in a session of that name unless it is empty.
+func (c Client) RunCode(ctx context.Context, id, session, code string) (tutor.ToolResult, error) {
+	return call[tutor.ToolResult](ctx, c, http.MethodPost, sandboxPath(id)+"/tools/run_code", map[string]string{"code": code, "session": session})
 }
 
 // OpenSession opens a session in a sandbox.

@@ -119,7 +119,7 @@ func start(dir string, options Options) (*Gate, error) {
 		level = slog.LevelDebug
 	}
 	g, err := gate.Start(context.Background(), gate.Options{
-		Engines: options.Engines, Version: "test",
+		Engines: options.Engines, Program: build, Version: "test",
 		Log: slog.New(slog.NewTextHandler(panics, &slog.HandlerOptions{Level: level})),
 		Sources: config.Sources{
 			File: file, Getenv: func(name string) string { return environment[name] },

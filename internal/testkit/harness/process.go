@@ -22,13 +22,14 @@ func Binary(t testing.TB) string {
 	if err != nil {
 		t.Fatalf("build sqlgate: %v", err)
 	}
-	return strings.TrimSpace(string(path))
+	return path
 }
 
-var build = sync.OnceValues(func() ([]byte, error) {
+var build = sync.OnceValues(func() (string, error) {
 	cmd := exec.Command("go", "tool", "-n", "sqlgate")
 	cmd.Stderr = os.Stderr
-	return cmd.Output()
+	path, err := cmd.Output()
+	return strings.TrimSpace(string(path)), err
 })
 
 // A Process is `sqlgate serve` in a process of its own, for what needs signals or its own memory.
