@@ -120,6 +120,8 @@ var toolCases = []struct {
 	{"read_history", `{}`, `"statement":"SELECT title FROM books WHERE id = 2"`, true},
 	{"list_assignments", `{}`, `"prompt":"Make u.","points":1,"attempts_used":1,"attempts_left":2,"best_score":0`, true},
 	{"list_submissions", `{"assignment": "week", "exercise": "make"}`, `"name":"refuses NULL","passed":false`, true},
+	{"run_code", `{"code": "result = query('SELECT title FROM books WHERE id = 2')", "session": "books"}`, `"result":[{"title":"Emma"}]`, false},
+	{"code_sessions", `{}`, `[{"name":"books"`, false},
 }
 
 func TestTheOfficialClientCallsEveryTool(t *testing.T) {
@@ -155,6 +157,7 @@ func TestTheOfficialClientCallsEveryTool(t *testing.T) {
 
 		client.fails("run_command", `{"command": "ATTACH ':memory:' AS other"}`, `"code":"blocked"`, `"hint"`)
 		client.fails("run_command", `{"command": "SELECT 6 * 7; SELECT * FROM nothing_here"}`, "[[42]]", "no such table")
+		client.fails("run_code", `{"code": "import os"}`, `"rule":"python.import"`, "not allowed")
 		client.fails("read_file", `{"name": "a"}`, "It takes path")
 		client.fails("list_submissions", `{"exercise": "\u0000"}`, "invalid_arguments")
 		harness.Contains(t, client.call("submit", `{}`).Rejected, "-32602", `"submit"`)

@@ -7,6 +7,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/sqlgate/sqlgate/internal/auth"
 	"github.com/sqlgate/sqlgate/internal/engine/all"
 	"github.com/sqlgate/sqlgate/internal/http/api"
 	"github.com/sqlgate/sqlgate/internal/testkit/harness"
@@ -48,6 +49,14 @@ func newUser(t *testing.T, admin harness.API, r api.SandboxRequest) user {
 func (u user) path(rest string) string { return "/v1/sandboxes/" + u.id + rest }
 
 func (u user) as(token string) user { return user{u.As(token), u.id} }
+
+// reader returns a tutor whose token only reads.
+func (u user) reader(t *testing.T) user {
+	t.Helper()
+	var issued auth.IssuedTutorToken
+	u.Do(t, http.MethodPost, u.path("/tutor-tokens"), api.TutorTokenRequest{ReadOnly: true}, &issued)
+	return u.as(issued.Secret)
+}
 
 func (u user) run(t *testing.T, session, code string) (result tutor.ToolResult) {
 	t.Helper()

@@ -78,6 +78,7 @@ func TestQueryMeetsThePolicy(t *testing.T) {
 				u.Do(t, http.MethodGet, u.path("/history"), nil, &history)
 				return len(history.Entries) == 2
 			})
+			u.reader(t).fails(t, "", write, "blocked", engine+".read_only", "may only read")
 			g.Do(t, http.MethodPatch, u.path(""), map[string]bool{"frozen": true}, nil)
 			u.fails(t, "", write, "blocked")
 		})

@@ -5,13 +5,12 @@ import (
 	"sync"
 	"testing"
 
+	"github.com/sqlgate/sqlgate/dialects/sqlite"
 	"github.com/sqlgate/sqlgate/internal/auth"
 	"github.com/sqlgate/sqlgate/internal/engine"
 	"github.com/sqlgate/sqlgate/internal/http/api"
 	"github.com/sqlgate/sqlgate/internal/testkit/harness"
 	"github.com/sqlgate/sqlgate/internal/tutor"
-
-	"github.com/sqlgate/sqlgate/dialects/sqlite"
 )
 
 func TestVariablesLastOnlyInTheirSession(t *testing.T) {
@@ -53,6 +52,19 @@ func TestASessionIsItsTokensOwn(t *testing.T) {
 	g.Do(t, http.MethodDelete, "/v1/tokens/"+issued.ID, nil, nil)
 	u.as(g.Token).fails(t, "s", "planted()", "runtime", "not defined")
 	u.hasSessions(t, "s")
+}
+
+func TestAReaderCannotReachTheLearnersSession(t *testing.T) {
+	u := newUser(t, g.API, api.SandboxRequest{Engine: "postgres"})
+	reader := u.reader(t)
+	u.gives(t, "s", "def f(): return 1", "")
+	reader.hasSessions(t, "")
+	if got := reader.gives(t, "s", "def f(): return query('CREATE TABLE t (n int)')\nresult = query('SELECT 2 AS n')", `[{"n":2}]`); got.Output != "" {
+		t.Errorf("a read printed %q", got.Output)
+	}
+	reader.fails(t, "s", "f()", "blocked", "may only read")
+	reader.Do(t, http.MethodDelete, u.path("/code-sessions/s"), nil, nil)
+	u.gives(t, "s", "result = f()", "1")
 }
 
 func TestSessionsAreListedEndedAndBounded(t *testing.T) {

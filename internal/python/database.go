@@ -54,6 +54,10 @@ func (d *database) run(ctx context.Context, text string, budget query.Budget) (_
 		if caller.Sandbox, err = d.Manager.Find(ctx, caller.Sandbox.Engine, caller.Sandbox.Database.Name); err != nil {
 			return run.Result{}, err
 		}
+		// A call that was still waiting for its turn was not there for a new password to end.
+		if caller.Sandbox.Password != d.caller.Sandbox.Password {
+			return run.Result{}, run.ErrSessionEnded
+		}
 		if d.session, err = d.Runner.Open(ctx, caller); err != nil {
 			return run.Result{}, err
 		}
