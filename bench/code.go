@@ -24,7 +24,7 @@ func codeRows() []row {
 			call := func(int) error {
 				result, err := r.RunCode(ctx, sb.ID, session, code)
 				if err == nil && result.Result == nil {
-					return fmt.Errorf("%s gave no result: %v", code, result.Error)
+					return fmt.Errorf("%s gave no result: %w", code, result.Error)
 				}
 				return err
 			}

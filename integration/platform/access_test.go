@@ -172,10 +172,6 @@ func newScene(t *testing.T, route string, others map[string]string) scene {
 	switch {
 	case strings.Contains(route, "{session}"), strings.Contains(route, "{connection}"):
 		g.Do(t, http.MethodPost, pathOf(sb)+"/sessions", nil, &session)
-	case strings.Contains(route, "/code-sessions/"):
-		for _, kind := range strings.Fields(decisions[route].tokens) {
-			g.As(s.tokens[kind]).Do(t, http.MethodPost, pathOf(sb)+"/tools/run_code", map[string]string{"code": "pass", "session": "run_command"}, nil)
-		}
 	case strings.Contains(route, "/snapshots/"):
 		g.Do(t, http.MethodPost, pathOf(sb)+"/snapshots", api.SnapshotRequest{Name: "run_command"}, nil)
 	case strings.Contains(route, "/datasets/"):
@@ -248,6 +244,9 @@ func TestEveryRouteDecidesOnEveryKindOfToken(t *testing.T) {
 }
 
 func (s scene) checkAllowed(t *testing.T, kind, route string, d decision) {
+	if strings.Contains(route, "/code-sessions/") { // A token finds only its own.
+		g.As(s.tokens[kind]).Do(t, http.MethodPost, pathOf(s.sandbox)+"/tools/run_code", map[string]string{"code": "pass", "session": "run_command"}, nil)
+	}
 	got := s.call(t, s.tokens[kind], route, d)
 	if got.status >= http.StatusMultipleChoices {
 		t.Errorf("%s as %s: %d %s", route, kind, got.status, got.body)

@@ -17,7 +17,7 @@ import (
 	"github.com/sqlgate/sqlgate/internal/query"
 )
 
-// ChildArgument, with a memory limit in bytes after it, is the command line on which the program must call ServeChild.
+// ChildArgument starts the command line on which the program must call ServeChild. A memory limit in bytes follows it.
 const ChildArgument = "python-child"
 
 // lifelineFD is a pipe that only the gate holds open. Linux's parent-death signal

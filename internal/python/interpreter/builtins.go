@@ -22,7 +22,9 @@ type call struct {
 type function func(call) (starlark.Value, error)
 
 // unpack takes pairs of a parameter's name and a pointer, as starlark.UnpackArgs does.
-func (c call) unpack(pairs ...any) error { return starlark.UnpackArgs(c.name, c.args, c.kwargs, pairs...) }
+func (c call) unpack(pairs ...any) error {
+	return starlark.UnpackArgs(c.name, c.args, c.kwargs, pairs...)
+}
 
 func (c call) errorf(format string, args ...any) error {
 	return errors.New(c.name + ": " + fmt.Sprintf(format, args...))

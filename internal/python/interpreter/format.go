@@ -71,7 +71,7 @@ func (s spec) apply(value starlark.Value) (string, bool) {
 		}
 		digits, negative := strings.CutPrefix(n.BigInt().Text(base), "-")
 		return s.number(negative, prefix, digits), s.precision < 0 && (base == 10 || s.grouping == "")
-	case isNumber && strings.Contains("eEfFgG%", s.kind):
+	case isNumber && (s.kind == "" || strings.ContainsAny(s.kind, "eEfFgG%")):
 		return s.number(math.Signbit(f) && !math.IsNaN(f), "", s.float(math.Abs(f))), !s.prefixed
 	case !isNumber && (s.kind == "" || s.kind == "s"):
 		text := []rune(str(value))
