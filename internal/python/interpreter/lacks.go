@@ -73,6 +73,7 @@ func (l lack) hint() string { return fmt.Sprintf("In place of %s, write %s.", l.
 func Guide() string {
 	var guide strings.Builder
 	fmt.Fprintf(&guide, "These names are not allowed, nor is any that starts with two underscores: %s.\n", strings.Join(slices.Sorted(maps.Keys(refusedNames)), ", "))
+	guide.WriteString("%s and {} write a float of a million or more with an exponent, unless you pass it through str() or format() first.\n")
 	guide.WriteString("What Starlark lacks, and what to write instead:")
 	for _, l := range lacks {
 		fmt.Fprintf(&guide, "\n- %s: %s", l.what, l.instead)
