@@ -133,7 +133,7 @@ func TestAnInstructorsWeek(t *testing.T) {
 	assistant.press("Refresh")
 	assistant.sees(".failed", "withdrawn")
 
-	p.press("Sign out")
+	p.press("Sign out", "Discard and sign out")
 	p.sees("h1", "Sign in")
 	p.do(chromedp.NavigateBack(), chromedp.Reload())
 	p.sees("h1", "Sign in")

@@ -72,7 +72,7 @@ func TestARestartOfTheGate(t *testing.T) {
 	options.Config += "ports: {http: " + address.Port() + "}"
 	second := harness.Start(t, options)
 
-	// It is not run outside the transaction that the learner believes in.
+	// Whether or not the page has noticed by now, this is not run outside the transaction that the learner believes in.
 	p.run("DELETE FROM loans")
 	p.sees(".failed", "Nothing was run.")
 	p.sees(".session", "session has ended", "was rolled back")

@@ -81,6 +81,7 @@ func (p *tab) fill(label, text string) {
 	p.Helper()
 	p.focus(label)
 	p.key("a", chromedp.ModifierCtrl)
+	p.key(kb.Backspace) // Typed over coloured text, Chromium would try inline styles, which the policy refuses.
 	call(p, input.InsertText, input.InsertTextParams{Text: text})
 }
 

@@ -73,11 +73,12 @@ func TestALessonOnEachEngine(t *testing.T) {
 func (l lesson) edit(p *tab, sb api.Sandbox) {
 	p.fill("Query text", l.typed[:len(l.typed)-1])
 	p.key(l.typed[len(l.typed)-1:])
-	p.sees(".cm-tooltip [aria-selected]", l.completed[strings.LastIndexAny(l.completed, " {")+1:])
-	harness.Eventually(p, "the completion is taken", func() bool { // The editor ignores a key that comes too soon after the list.
-		p.key(kb.Enter)
-		return evaluate[bool](p, "!document.querySelector('.cm-tooltip')")
+	p.sees(".cm-tooltip li:first-child", l.completed[strings.LastIndexAny(l.completed, " {")+1:])
+	harness.Eventually(p, "a completion is chosen", func() bool { // The editor ignores a key that comes too soon after the list.
+		p.key(kb.ArrowDown)
+		return evaluate[bool](p, "Boolean(document.querySelector('.cm-tooltip [aria-selected]'))")
 	})
+	p.key(kb.Tab)
 	p.sees(".cm-line", l.completed)
 
 	p.fill("Query text", l.read+"\n"+l.wrong)

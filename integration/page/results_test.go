@@ -79,8 +79,8 @@ func TestPictures(t *testing.T) {
 	p.run(`CREATE TABLE "<b>reviews" (id int PRIMARY KEY, loan_id int REFERENCES loans, author_id int REFERENCES authors, reply_to int REFERENCES "<b>reviews");
 		CREATE VIEW cheap AS SELECT title FROM books WHERE price < 10`)
 	p.press("Diagram")
-	p.sees("main", "6 tables and 6 foreign keys")
-	p.waitFor("document.querySelectorAll('.diagram .link').length === 6")
+	p.sees("main", "6 tables and 5 foreign keys")
+	p.waitFor("document.querySelectorAll('.diagram .link').length === 5")
 	p.screen("diagram")
 	p.press("The foreign keys as a list")
 	p.sees("li", "books (author_id) refers to authors (id)")

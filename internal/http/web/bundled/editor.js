@@ -1,5 +1,12 @@
 /** @import { Editor, EditorOptions } from "../types/editor.js" */
-import { acceptCompletion, autocompletion, closeBrackets, closeBracketsKeymap } from "@codemirror/autocomplete";
+import {
+  acceptCompletion,
+  autocompletion,
+  closeBrackets,
+  closeBracketsKeymap,
+  closeCompletion,
+  moveCompletionSelection,
+} from "@codemirror/autocomplete";
 import { defaultKeymap, history, historyKeymap } from "@codemirror/commands";
 import { bracketMatching, indentOnInput, syntaxHighlighting } from "@codemirror/language";
 import { searchKeymap } from "@codemirror/search";
@@ -10,7 +17,13 @@ import { languageOf } from "./languages.js";
 import { marks, setMarks } from "./marks.js";
 
 /**
- * Tab accepts a completion, and otherwise leaves the editor, as the keyboard's users need.
+ * No completion is chosen until the learner chooses it, so Enter after an alias such as b starts a line, and does not write BEGIN.
+ * Tab takes the first. Without any, it leaves the editor, as the keyboard's users need.
+ * @param {EditorView} view
+ */
+const takeCompletion = (view) => acceptCompletion(view) || (moveCompletionSelection(true)(view) && acceptCompletion(view));
+
+/**
  * @param {EditorOptions} options
  * @returns {Editor}
  */
@@ -28,11 +41,11 @@ export function makeEditor({ text, engine, label, changed }) {
       indentOnInput(),
       bracketMatching(),
       closeBrackets(),
-      autocompletion({ icons: false }),
+      autocompletion({ icons: false, selectOnOpen: false, filterStrict: true }),
       syntaxHighlighting(classHighlighter),
       marks,
       language.of(languageOf(engine, [])),
-      Prec.highest(keymap.of([{ key: "Tab", run: acceptCompletion }])),
+      Prec.highest(keymap.of([{ key: "Tab", run: takeCompletion }])),
       keymap.of([...closeBracketsKeymap, ...defaultKeymap, ...searchKeymap, ...historyKeymap]),
     ],
   });
@@ -46,6 +59,7 @@ export function makeEditor({ text, engine, label, changed }) {
     },
     focus: () => view.focus(),
     mark(wanted) {
+      closeCompletion(view);
       view.dispatch({ effects: [setMarks.of(wanted), ...(wanted.error ? [EditorView.scrollIntoView(wanted.error.at)] : [])] });
     },
     setSchema: (objects) => view.dispatch({ effects: language.reconfigure(languageOf(engine, objects)) }),

@@ -26,6 +26,7 @@ class Page {
     window.onhashchange = (event) => {
       const left = new URL(event.oldURL).hash;
       if (left && !/sandbox=|token=/.test(left)) remember("sessionStorage", "class", left);
+      for (const dialog of document.querySelectorAll("dialog")) dialog.close();
       this.#route();
     };
     this.#route();

@@ -10,7 +10,10 @@ test("whatever refers to what, no two tables overlap and all are in the picture"
   check(schemas, ([sizes, pairs]) => {
     const boxes = sizes.map(([width, height]) => ({ width, height, x: 0, y: 0 }));
     const at = (/** @type {number} */ i) => boxes[i % boxes.length] ?? assert.fail();
-    const { width, height } = layOut(boxes, pairs.map(([from, to]) => ({ from: at(from), to: at(to) })));
+    const { width, height } = layOut(
+      boxes,
+      pairs.map(([from, to]) => ({ from: at(from), to: at(to) })),
+    );
     for (const a of boxes) {
       assert.ok(a.x >= 0 && a.y >= 0 && a.x + a.width <= width && a.y + a.height <= height);
       assert.ok(boxes.every((b) => a === b || a.x + a.width < b.x || b.x + b.width < a.x || a.y + a.height < b.y || b.y + b.height < a.y));

@@ -22,17 +22,36 @@ test("a measured plan gives each step its own time, in all of its loops", () => 
   assert.ok(timed);
   assert.deepEqual(
     stepsOf(root).map(({ title, own, details }) => [title, own, ...details]),
-    [["Nested Loop", 1, "Join Filter: (a.id = b.id)"], ["Seq Scan on a", 1], ["Index Scan using b_pkey on b", 8, "SubPlan 1"], ["Result (never executed)", 0]],
+    [
+      ["Nested Loop", 1, "Join Filter: (a.id = b.id)"],
+      ["Seq Scan on a", 1],
+      ["Index Scan using b_pkey on b", 8, "SubPlan 1"],
+      ["Result (never executed)", 0],
+    ],
   );
   assert.deepEqual(footer, ["Planning:", "  Buffers: shared hit=3"]);
 });
 
 test("no line of any text is lost, and no share is negative", () => {
-  const piece = fc.constantFrom("  ", "->  ", "Scan", "  (cost=0.00..1.50 rows=1 width=4)", "  (cost=0..9 rows=1 width=4)", " (actual rows=1 loops=2)", "  (cost=0..... rows=1 width=4)");
-  check(fc.array(fc.array(piece).map((pieces) => pieces.join("")), { minLength: 1 }), (lines) => {
-    const { root, footer } = readPlan(lines);
-    const steps = stepsOf(root);
-    assert.equal(steps.length + steps.flatMap((step) => step.details).length + footer.length, lines.length);
-    assert.ok(steps.every((step) => step.own >= 0));
-  });
+  const piece = fc.constantFrom(
+    "  ",
+    "->  ",
+    "Scan",
+    "  (cost=0.00..1.50 rows=1 width=4)",
+    "  (cost=0..9 rows=1 width=4)",
+    " (actual rows=1 loops=2)",
+    "  (cost=0..... rows=1 width=4)",
+  );
+  check(
+    fc.array(
+      fc.array(piece).map((pieces) => pieces.join("")),
+      { minLength: 1 },
+    ),
+    (lines) => {
+      const { root, footer } = readPlan(lines);
+      const steps = stepsOf(root);
+      assert.equal(steps.length + steps.flatMap((step) => step.details).length + footer.length, lines.length);
+      assert.ok(steps.every((step) => step.own >= 0));
+    },
+  );
 });

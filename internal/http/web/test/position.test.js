@@ -8,5 +8,7 @@ test("a column counts characters", () => assert.deepEqual(positionOf("a\n😀b",
 
 test("a place survives its trip to the API", () => {
   const text = fc.string({ unit: fc.constantFrom("a", "\n", "😀", "é") });
-  check(fc.tuple(text, text), ([before, after]) => assert.equal(placeOf(before + after, positionOf(before + after, before.length)), before.length));
+  check(fc.tuple(text, text), ([before, after]) =>
+    assert.equal(placeOf(before + after, positionOf(before + after, before.length)), before.length),
+  );
 });

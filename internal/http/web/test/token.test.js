@@ -7,7 +7,17 @@ import { check } from "./check.js";
 test("a token is found as people paste it", () => {
   const token = "sgt_abc_0123";
   const link = `https://gate.example/#sandbox=1-2&token=${token}`;
-  for (const pasted of [token, ` ${token}\n`, `“${token}”`, `"${token}",`, "sgt_abc_\n0123", link, `<${link}>.`, link.replace("&", "&amp;"), `${link}&view=x`]) {
+  for (const pasted of [
+    token,
+    ` ${token}\n`,
+    `“${token}”`,
+    `"${token}",`,
+    "sgt_abc_\n0123",
+    link,
+    `<${link}>.`,
+    link.replace("&", "&amp;"),
+    `${link}&view=x`,
+  ]) {
     assert.equal(readToken(pasted), token, pasted);
   }
 });

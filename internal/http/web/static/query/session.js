@@ -31,6 +31,8 @@ export class Session {
   #changed;
   #request = new AbortController();
   #sent = false;
+  /** Whether a transaction was lost between two runs, when the learner may not have been looking. */
+  #surprise = false;
   #timer = 0;
   /** Counts changes, so that a look that one overtook is not believed. */
   #epoch = 0;
@@ -69,7 +71,10 @@ export class Session {
     if (epoch !== this.#epoch) return;
     this.blockedBy = state?.blocked_by;
     if (state && !this.running) this.inTransaction = state.in_transaction;
-    if (state === null && !this.running) this.#end();
+    if (state === null && !this.running) {
+      this.#surprise = this.inTransaction;
+      this.#end();
+    }
     this.#announce();
   }
 
@@ -84,6 +89,10 @@ export class Session {
     this.running = true;
     this.#announce();
     try {
+      if (this.#surprise) {
+        this.#surprise = false;
+        throw new Error("This would have run outside the transaction, which has ended.");
+      }
       const query = await choose();
       this.id ??= (await this.#api.call("POST /v1/sandboxes/{id}/sessions", { id })).id;
       if (signal.aborted) throw new Error("Stopped.");

@@ -33,4 +33,10 @@ const facts = ({ api, id }) =>
   }).dom;
 
 /** @param {Workbench} bench */
-export const settingsView = (bench) => [facts(bench), ownClient(bench), dataSection(bench), connectionsSection(bench), !bench.assistant && tutorsSection(bench)];
+export const settingsView = (bench) => [
+  facts(bench),
+  ownClient(bench),
+  dataSection(bench),
+  connectionsSection(bench),
+  !bench.assistant && tutorsSection(bench),
+];

@@ -18,8 +18,14 @@ function issue({ api, id }) {
     content: [field("Name", name, "The history shows what it runs under this name."), checkbox("It may only read", readOnly)],
     verb: "Make its token",
     async submit() {
-      const { token } = await api.call("POST /v1/sandboxes/{id}/tutor-tokens", { id, body: { name: name.value.trim(), read_only: readOnly.checked } });
-      return [shownOnce(token), h("p", {}, "Give your MCP client the token and the address ", h("code", {}, new URL("mcp", location.href).href), ".")];
+      const { token } = await api.call("POST /v1/sandboxes/{id}/tutor-tokens", {
+        id,
+        body: { name: name.value.trim(), read_only: readOnly.checked },
+      });
+      return [
+        shownOnce(token),
+        h("p", {}, "Give your MCP client the token and the address ", h("code", {}, new URL("mcp", location.href).href), "."),
+      ];
     },
   });
 }
@@ -31,8 +37,17 @@ export function tutorsSection(bench) {
   /** @param {Api<"TutorToken">} tutor */
   function withdrawButton({ id: token, name }) {
     const submit = () => api.call("DELETE /v1/sandboxes/{id}/tutor-tokens/{token}", { id, token });
-    const question = { title: `Withdraw the token of ${name}?`, content: h("p", {}, "It stops working at once."), verb: "Withdraw", danger: true, submit };
-    return button("Withdraw", () => ask(question).then(() => list.reload()), { className: "small danger", ariaLabel: `Withdraw the token of ${name}` });
+    const question = {
+      title: `Withdraw the token of ${name}?`,
+      content: h("p", {}, "It stops working at once."),
+      verb: "Withdraw",
+      danger: true,
+      submit,
+    };
+    return button("Withdraw", () => ask(question).then(() => list.reload()), {
+      className: "small danger",
+      ariaLabel: `Withdraw the token of ${name}`,
+    });
   }
 
   const list = new Loader(async () => {

@@ -51,7 +51,7 @@ export function enrol({ api, course, identity }) {
       field("Roster", roster, "A CSV or Excel file with a column such as learner, username or email."),
       !identity.course && field("Course", courseName, "A new name starts a new course."),
       choices.dom,
-      field("Profile", profile, "extended adds routines and triggers, and app what frameworks need."),
+      field("Profile", profile, "The profile extended adds routines and triggers, and app adds what frameworks need."),
     ],
     verb: "Enrol",
     async submit(feedback, signal) {

@@ -18,7 +18,7 @@ import { learnerName, PagedList, viewLink } from "./paging.js";
 const statuses = /** @type {const} */ ({
   not_started: { label: "Not started", sign: "–", tone: "plain" },
   stuck: { label: "Stuck", sign: "!", tone: "bad" },
-  working: { label: "Working", sign: "…", tone: "warn" },
+  working: { label: "Working", sign: "", tone: "warn" },
   done: { label: "Done", sign: "✓", tone: "good" },
 });
 

@@ -18,11 +18,11 @@ export function gradually(list, items, render, batch = 100) {
     list.append(...items.slice(shown, shown + batch).map((item, i) => render(item, shown + i)));
     shown += batch;
     more.textContent = `Show more (${number(items.length - shown)} left)`;
-    if (shown < items.length) return;
+    // Watching anew reports an end that is still in view.
     watcher.disconnect();
-    more.remove();
+    if (shown < items.length) watcher.observe(more);
+    else more.remove();
   }
-  watcher.observe(more);
   grow();
   return shown < items.length && more;
 }
