@@ -52,5 +52,5 @@ fuzz: bundle ## Run every fuzz target for FUZZTIME each.
 	@$(TOOLS) scripts/fuzz.sh $(FUZZTIME)
 	FUZZ_SECONDS=$(FUZZTIME:s=) npm --prefix $(PAGE) test --silent
 
-dist: bundle ## Build a release archive in dist/.
+dist: ## Build a release archive in dist/.
 	scripts/dist.sh $(VERSION)

@@ -12,6 +12,7 @@ name=sqlgate-$version-$(go env GOOS)-$(go env GOARCH)
 stage=$(mktemp -d)
 trap 'rm -rf "$stage"' EXIT
 
+make --silent bundle >&2
 mkdir -p "$out" "$stage/$name/completions"
 go build -ldflags "-s -w -X main.version=$version" -o "$stage/$name/sqlgate" ./cmd/sqlgate
 for shell in bash zsh fish; do

@@ -1,10 +1,13 @@
 package deploy_test
 
 import (
+	"encoding/csv"
 	"encoding/json"
+	"net/http"
 	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
 	"strings"
 	"syscall"
 	"testing"
@@ -29,7 +32,9 @@ func TestArchive(t *testing.T) {
 	}
 	program := filepath.Join(unpacked, "sqlgate")
 	harness.Contains(t, output(t, exec.Command(program, "version")), "v1.2.3")
-	mainJob(t, serveInstalled(t, program))
+	api := serveInstalled(t, program)
+	mainJob(t, api)
+	servesAClass(t, program, api, http.StatusOK)
 }
 
 func TestGoInstallFromAClone(t *testing.T) {
@@ -47,7 +52,32 @@ func TestGoInstallFromAClone(t *testing.T) {
 	install.Dir, install.Env = clone, append(os.Environ(), "GOBIN="+filepath.Join(dir, "bin"))
 	output(t, install)
 	must(0, os.RemoveAll(clone))
-	mainJob(t, serveInstalled(t, filepath.Join(dir, "bin", "sqlgate")))
+	program := filepath.Join(dir, "bin", "sqlgate")
+	api := serveInstalled(t, program)
+	mainJob(t, api)
+	servesAClass(t, program, api, http.StatusNotFound)
+}
+
+// servesAClass goes from a roster and a folder to grades, outside the checkout. editor is the status of the page's bundle.
+func servesAClass(t *testing.T, program string, api harness.API, editor int) {
+	dir := t.TempDir()
+	must(0, os.CopyFS(filepath.Join(dir, "first-queries"), os.DirFS(checkout("internal/course/sample/first-queries"))))
+	sqlgate := func(token, input string, args ...string) string {
+		cmd := exec.Command(program, append(args, "--url", api.URL)...)
+		cmd.Dir, cmd.Env, cmd.Stdin = dir, []string{"SQLGATE_TOKEN=" + token}, strings.NewReader(input)
+		return output(t, cmd)
+	}
+	roster := sqlgate(api.Token, "learner-01\nlearner-02\n", "sandbox", "create", "--course", "demo", "--engine", "sqlite", "--dataset", "library", "--roster", "-")
+	logins := must(csv.NewReader(strings.NewReader(roster)).ReadAll())
+	sqlgate(api.Token, "", "assignment", "add", "first-queries")
+	sqlgate(logins[1][slices.Index(logins[0], "token")], "SELECT title FROM books WHERE language IN ('French')", "assignment", "submit", "first-queries", "french", "-")
+	harness.Contains(t, sqlgate(api.Token, "", "grades", "first-queries", "--wait"), "learner-01,1,0,0,0,1", "learner-02,0,0,0,0,0")
+
+	for path, want := range map[string]int{"/": http.StatusOK, "/static/query/textarea.js": http.StatusOK, "/static/bundle/index.js": editor} {
+		if status, _, err := api.Try(http.MethodGet, path, nil); err != nil || status != want {
+			t.Errorf("%s: status %d, %v; want %d", path, status, err, want)
+		}
+	}
 }
 
 // serveInstalled runs `sqlgate serve` as a new user would: from an empty home
