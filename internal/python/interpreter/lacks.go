@@ -15,15 +15,19 @@ type lack struct {
 	message, line string
 }
 
-const syntaxError = `^(got |unexpected |invalid |keyword argument |not an identifier)`
+const (
+	// inCondition is all that the parser says of whatever it does not expect between an expression's if and else.
+	inCondition = `^conditional expression without else`
+	syntaxError = `^(got |unexpected |invalid |keyword argument |not an identifier)|` + inCondition
+)
 
 // lacks explains errors, by the first row that matches, and fills the tool's description.
 var lacks = []lack{
-	{"f-strings", `"%s has %d" % (name, n) or "{} has {}".format(name, n)`, `^got string literal`, `\b([fF][rR]?|[rR][fF])["']`},
-	{"%.2f, %5d or {:.2f}", `format(x, ".2f") or round(x, 2)`, `^unknown conversion %[-+ #.*0-9]|format spec features`, ""},
+	{"f-strings", `"%s has %d" % (name, n) or "{} has {}".format(name, n)`, `^got string literal|` + inCondition, `\b([fF][rR]?|[rR][fF])["']`},
+	{"%.2f, %5d or {:.2f}", `format(x, ".2f"), format(n, "05d") or round(x, 2)`, `^unknown conversion %[-+ #.*0-9]|format spec features`, ""},
 	{"* or ** to unpack in a literal or an assignment", `a + b for lists, a | b for dicts, or items[0], items[1:]`, `^got '\*\*?', want primary`, ""},
-	{"the ** operator", `pow(x, y)`, `^got '\*\*'`, ""},
-	{"is or is not", `x == None or x != None`, `^got is,`, ""},
+	{"the ** operator", `pow(x, y)`, `^got '\*\*'|` + inCondition, `\*\*`},
+	{"is or is not", `x == None or x != None`, `^got is,|` + inCondition, `\bis\b`},
 	{"set literals or set comprehensions", `set([1, 2]) or set([x for x in items])`, `^got (','|'}'|for), want ':'`, `\{|^\s*[^:]*$`},
 	{"generator expressions", `a list in brackets, as in sum([x * x for x in items])`, `^got for, want '[,)]'`, ""},
 	{"chained comparisons", `a < b and b < c`, `does not associate with`, ""},
@@ -51,10 +55,12 @@ var lacks = []lack{
 	{"arithmetic on True and False", `int(condition)`, `^unknown binary op: (bool .*|.* bool)$`, ""},
 	{"list.sort or list.reverse", `items = sorted(items, key=f) or items = reversed(items)`, `^list has no \.(sort|reverse) `, ""},
 	{"copy or list.count", `list(items), dict(row) or len([x for x in items if x == y])`, `^(list|dict|set|tuple) has no \.(copy|count) |^name 'copy'`, ""},
+	{"row[0] or row.name", `row["name"], since each row is a dict`, `^key -?\d+ not in dict|^dict has no \.`, `(\]|\br|\brow)(\[-?\d|\.\w+\b([^(]|$))`},
+	{"str.lower or dict.fromkeys", `lambda s: s.lower() or {k: 0 for k in keys}`, `^builtin_function_or_method has no \.`, ""},
 	{"zfill, ljust, rjust or center", `format(n, "05d") or format(text, "<10")`, `^string has no \.(zfill|ljust|rjust|center) `, ""},
 	{"parameters for query()", `the values into the text with %, with each ' in them doubled`, `^query: (got \d+ arguments, want 1|unexpected keyword)`, ""},
-	{"random", `a formula such as i * 7919 % 100, or the database's own random function`, `^name 'random'`, ""},
-	{"datetime, time or re", `string methods, or the database's own functions`, `^name '(datetime|time|re)'`, ""},
+	{"random", `a formula such as i * 7919 % 100, or the database's own random function`, `^name '(random|randint|uuid)'`, ""},
+	{"datetime, time or re", `string methods, or the database's own functions`, `^name '(datetime|timedelta|time|re)'`, ""},
 	{"collections, itertools, functools, statistics, numpy or pandas", `loops over lists and dicts, as in counts[k] = counts.get(k, 0) + 1`, `^name '(collections|Counter|defaultdict|itertools|functools|reduce|statistics|numpy|np|pandas|pd)'`, ""},
 }
 
