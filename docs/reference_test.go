@@ -15,6 +15,7 @@ import (
 
 	"github.com/sqlgate/sqlgate/config"
 	"github.com/sqlgate/sqlgate/internal/engine/all"
+	"github.com/sqlgate/sqlgate/internal/python/interpreter"
 	"github.com/sqlgate/sqlgate/validator"
 )
 
@@ -80,6 +81,10 @@ func TestPolicyReference(t *testing.T) {
 		commands("Added by `extended`", e.Rules.ExtendedCommands)
 		commands("Added by `app`", e.Rules.AppCommands)
 		commands("Your profile can also allow", e.Rules.OptionalCommands)
+	}
+	tables.WriteString("\n## python\n\nNo profile lifts these rules of `run_code`.\n\n| Rule | Message | Hint |\n|---|---|---|\n")
+	for _, r := range interpreter.Refusals() {
+		row(&tables, code(r.Rule), strings.ReplaceAll(plain(r.Message), "_", `\_`), strings.ReplaceAll(plain(r.Hint), "_", `\_`))
 	}
 	keepCurrent(t, "rules.md", "\n## Messages\n\n| Category | A refusal begins with |\n|---|---|\n"+messages.String()+tables.String())
 }

@@ -1,7 +1,9 @@
 package interpreter
 
 import (
+	"cmp"
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 )
@@ -19,6 +21,9 @@ const (
 	runHint    = "Write the code itself. json.loads(text) reads data."
 	lookHint   = "Use a dict, and row[\"name\"] or row.keys()."
 	renameHint = " If it is your own variable, give it another name."
+
+	dunderRule = "python.dunder"
+	dunderHint = "Use plain functions, lists and dicts. The code runs from its top, and needs no test of __name__."
 )
 
 // refusedNames each have the rule python.NAME. None of them exists in an Interpreter, so refusing them only explains.
@@ -38,6 +43,15 @@ var refusedNames = map[string]string{
 	"vars":       lookHint + renameHint,
 }
 
+// Refusals returns an example of each rule's, for the policy reference.
+func Refusals() []*Refusal {
+	var refusals []*Refusal
+	for _, name := range append(slices.Sorted(maps.Keys(refusedNames)), "__builtins__") {
+		refusals = append(refusals, refuse(name, false))
+	}
+	return refusals
+}
+
 // Check returns the refusal of the first forbidden name outside the code's strings and comments, or nil.
 // It takes linear time, and does not need the code to parse.
 func Check(code string) *Refusal {
@@ -50,7 +64,7 @@ func Check(code string) *Refusal {
 		keywordArgument := next.text == "=" && (before.text == "(" || before.text == ",") && len(brackets) > 0 && brackets[len(brackets)-1] == '('
 		if r := refuse(name.text, keywordArgument); r != nil {
 			if name.text == "import" {
-				r.Hint = hintForImport(module, next.text)
+				r.Hint = hintForImport(fmt.Sprintf("%.60s", cmp.Or(module, next.text)))
 			}
 			r.Line, r.Excerpt = name.line, fromLine(code, name.line)
 			return r
@@ -70,10 +84,7 @@ func Check(code string) *Refusal {
 
 func refuse(name string, keywordArgument bool) *Refusal {
 	if strings.HasPrefix(name, "__") {
-		return &Refusal{
-			Rule: "python.dunder", Message: fmt.Sprintf("%.60s is not allowed, nor is any name that starts with two underscores.", name),
-			Hint: "Use plain functions, lists and dicts. The code runs from its top, and needs no test of __name__.",
-		}
+		return &Refusal{Rule: dunderRule, Message: fmt.Sprintf("%.60s is not allowed, nor is any name that starts with two underscores.", name), Hint: dunderHint}
 	}
 	hint, refused := refusedNames[name]
 	// import and load are reserved words, and so cannot name an argument.
@@ -83,11 +94,7 @@ func refuse(name string, keywordArgument bool) *Refusal {
 	return &Refusal{Rule: "python." + name, Message: name + " is not allowed.", Hint: hint}
 }
 
-func hintForImport(from, imported string) string {
-	module := imported
-	if from != "" {
-		module = from
-	}
+func hintForImport(module string) string {
 	if slices.Contains([]string{"math", "json"}, module) {
 		return fmt.Sprintf("%s is there already. Leave this line out, and write %[1]s.NAME.", module)
 	}
