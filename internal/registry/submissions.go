@@ -172,5 +172,5 @@ func (r *Registry) Progress(ctx context.Context, filter Work) ([]Progress, error
 	return all(ctx, r.reads, fields, `SELECT course, assignment, exercise, learner, max(score), count(*) FILTER (WHERE uses_attempt),
 		count(*) FILTER (WHERE status = 'pending'), count(*) FILTER (WHERE status <> 'pending' AND fault IS NOT NULL),
 		count(score) FILTER (WHERE uses_attempt), max(submitted_at)
-		FROM submissions WHERE `+condition+` GROUP BY course, assignment, exercise, learner`, args...)
+		FROM submissions WHERE `+condition+` GROUP BY course, assignment, learner, exercise`, args...)
 }
