@@ -1,6 +1,7 @@
 package platform
 
 import (
+	"context"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -11,6 +12,7 @@ import (
 	"strings"
 	"sync"
 	"testing"
+	"time"
 
 	"github.com/sqlgate/sqlgate/internal/auth"
 	"github.com/sqlgate/sqlgate/internal/course"
@@ -217,22 +219,45 @@ func postMCP(t *testing.T, token, body string, headers ...string) answer {
 	return send(t, token, http.MethodPost, "/mcp", strings.NewReader(body), headers...)
 }
 
+const cancelFirst = `{"jsonrpc": "2.0", "method": "notifications/cancelled", "params": {"requestId": 1}}`
+
 func TestOnlyItsOwnClientCancelsAnMCPCall(t *testing.T) {
-	const cancel = `{"jsonrpc": "2.0", "method": "notifications/cancelled", "params": {"requestId": 1}}`
 	sb := newSandbox(t, api.SandboxRequest{Engine: "sqlite"})
 	answered := make(chan answer)
 	go func() {
 		answered <- postMCP(t, sb.Token, `{"jsonrpc": "2.0", "id": 1, "method": "tools/call", "params": {"name": "run_command", "arguments": {"command": "`+endless+`"}}}`, "Mcp-Session-Id", "a")
 	}()
 	harness.Eventually(t, "the query runs", running(t, sb))
-	postMCP(t, sb.Token, cancel, "Mcp-Session-Id", "b").is(t, http.StatusAccepted)
-	postMCP(t, issueTutor(t, sb, true).Secret, cancel, "Mcp-Session-Id", "a").is(t, http.StatusAccepted)
-	postMCP(t, newSandbox(t, api.SandboxRequest{Engine: "sqlite"}).Token, cancel, "Mcp-Session-Id", "a").is(t, http.StatusAccepted)
+	postMCP(t, sb.Token, cancelFirst, "Mcp-Session-Id", "b").is(t, http.StatusAccepted)
+	postMCP(t, issueTutor(t, sb, true).Secret, cancelFirst, "Mcp-Session-Id", "a").is(t, http.StatusAccepted)
+	postMCP(t, newSandbox(t, api.SandboxRequest{Engine: "sqlite"}).Token, cancelFirst, "Mcp-Session-Id", "a").is(t, http.StatusAccepted)
 	if !running(t, sb)() {
 		t.Error("another client stopped the query")
 	}
-	postMCP(t, sb.Token, cancel, "Mcp-Session-Id", "a").is(t, http.StatusAccepted)
+	postMCP(t, sb.Token, cancelFirst, "Mcp-Session-Id", "a").is(t, http.StatusAccepted)
 	(<-answered).is(t, http.StatusOK, `"isError":true`, "cancelled")
+}
+
+func TestACancellationWaitsForNoTurn(t *testing.T) {
+	sb := newSandbox(t, api.SandboxRequest{Engine: "sqlite"})
+	for {
+		impatient, stop := context.WithTimeout(t.Context(), time.Second)
+		turn, err := g.Runner.Scheduler.Requests.Wait(impatient, sb.ID)
+		stop()
+		if err != nil { // The sandbox's turns are all taken.
+			break
+		}
+		defer turn.Release()
+	}
+	answered := make(chan answer, 1)
+	go func() {
+		answered <- postMCP(t, sb.Token, `{"jsonrpc": "2.0", "id": 1, "method": "tools/call", "params": {"name": "list_directory"}}`)
+	}()
+	harness.Eventually(t, "the waiting call is answered", func() bool {
+		postMCP(t, sb.Token, cancelFirst).is(t, http.StatusAccepted)
+		return len(answered) > 0
+	})
+	(<-answered).is(t, http.StatusOK, `"isError":true`, "cancel")
 }
 
 // The TypeScript client speaks an earlier version of the protocol, which has sessions and a handshake.

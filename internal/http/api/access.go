@@ -103,7 +103,7 @@ func (s *server) admit(r route) func(huma.Context, func(huma.Context)) {
 			s.refuse(ctx, err)
 			return
 		}
-		if c.target.ID != "" && r.method != http.MethodDelete && !r.urgent {
+		if c.target.ID != "" && r.waits(request) {
 			turn, err := s.Runner.Scheduler.Requests.Wait(ctx.Context(), c.target.ID)
 			if err != nil {
 				s.refuse(ctx, err)

@@ -155,6 +155,12 @@ type route struct {
 	document func(*huma.Operation)
 }
 
+// waits reports whether a request needs one of its sandbox's turns. One that may reserve memory for its body always does.
+func (r route) waits(request *http.Request) bool {
+	large := r.body != fields && (request.ContentLength < 0 || request.ContentLength > smallBody)
+	return large || !r.urgent && r.method != http.MethodDelete
+}
+
 // handle registers a route. Every error of every handler leaves through problem.
 func handle[I, O any](s *server, r route, handler func(context.Context, *I) (*O, error)) {
 	op := huma.Operation{

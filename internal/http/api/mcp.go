@@ -24,7 +24,7 @@ import (
 
 // mcpRoute is admitted as any route is, but leaves decoding and encoding to the protocol's SDK.
 func (s *server) mcpRoute() {
-	r := route{method: http.MethodPost, path: "/mcp", id: "mcp", action: auth.UseOwnSandbox, body: texts}
+	r := route{method: http.MethodPost, path: "/mcp", id: "mcp", action: auth.UseOwnSandbox, body: texts, urgent: true}
 	message := map[string]*huma.MediaType{"application/json": {Schema: &huma.Schema{Type: huma.TypeObject}}}
 	op := &huma.Operation{
 		Method: r.method, Path: r.path, OperationID: r.id, Security: security(r.action),
@@ -67,6 +67,8 @@ func (s *server) serveMCP(ctx huma.Context) {
 		s.refuse(ctx, err)
 		return
 	}
+	// Only a call needs a turn. It waits for one where a cancellation can reach it, and a cancellation waits for none.
+	who(ctx.Context()).yield()
 	caller := callerOf(ctx.Context())
 	startWriting(w) // A call starts the time again when it ends.
 	s.mcp.Serve(w, r, message, cmp.Or(caller.TokenID, caller.Sandbox.ID), mcp.Toolset{
@@ -90,6 +92,11 @@ func (s *server) callAside(ctx context.Context, caller run.Caller, name string, 
 			err = fmt.Errorf("panic: %v\n%s", cause, debug.Stack())
 		}
 	}()
+	turn, err := s.Runner.Scheduler.Requests.Wait(ctx, caller.Sandbox.ID)
+	if err != nil {
+		return tutor.ToolResult{}, err
+	}
+	defer turn.Release()
 	return s.Tutor.Call(ctx, caller, name, arguments)
 }
 
