@@ -81,7 +81,7 @@ func (l *Limits) settings() []Setting {
 		{Key: "max_storage", Default: "100MB", set: one(&l.MaxStorage, size), Help: "Storage per sandbox, on top of its dataset."},
 		{Key: "max_sqlite_memory", Default: "32MB", set: one(&l.MaxSQLiteMemory, size), Help: "Memory per SQLite sandbox, for its changes and its running statement. The dataset takes none of it."},
 		{Key: "max_connections", Default: "20", set: one(&l.MaxConnections, atLeast(1)), Help: "Wire connections per sandbox, on each gate."},
-		{Key: "max_http_sessions", Default: "8", set: one(&l.MaxHTTPSessions, atLeast(1)), Help: "Lasting HTTP sessions per sandbox, on each gate."},
+		{Key: "max_http_sessions", Default: "8", set: one(&l.MaxHTTPSessions, atLeast(1)), Help: "Lasting HTTP sessions per sandbox, on each gate. Its tutors together may have as many again."},
 		{Key: "max_side_databases", Default: "4", set: one(&l.MaxSideDatabases, atLeast(0)), Help: "Side databases per sandbox, under a profile that allows `CREATE DATABASE`."},
 		{Key: "max_snapshots", Default: "3", set: one(&l.MaxSnapshots, atLeast(0)), Help: "Snapshots per sandbox, besides `undo`."},
 		{Key: "max_history", Default: "500", set: one(&l.MaxHistory, atLeast(0)), Help: "Statements kept in the history of each sandbox that is in a course; 0 turns history off."},

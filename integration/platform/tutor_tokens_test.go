@@ -100,6 +100,22 @@ func TestATutorIsNamedInTheHistoryAndTheAuditLog(t *testing.T) {
 	asAdmin(t, http.MethodGet, "/v1/refusals?course=tutored", "").is(t, http.StatusOK, `"rules":[]`, `"learners":[]`)
 }
 
+func TestTutorsCannotUseUpTheLearnersSessions(t *testing.T) {
+	sb := newSandbox(t, api.SandboxRequest{Engine: "sqlite"})
+	helper, sessions := tutored(t, sb, true), pathOf(sb)+"/sessions"
+	limit := g.Config().Profile(sb.Profile).Limits.MaxHTTPSessions
+	for range limit {
+		openSessionAs(t, helper)
+	}
+	send(t, tutored(t, sb, true).Token, http.MethodPost, sessions, nil).is(t, http.StatusConflict, "max_http_sessions")
+	openSessionAs(t, sb)
+	for token, want := range map[string]int{helper.Token: limit, sb.Token: limit + 1} {
+		if listed := fromJSON[api.SessionList](t, send(t, token, http.MethodGet, sessions, nil).body).Sessions; len(listed) != want {
+			t.Errorf("%d sessions are listed, want %d", len(listed), want)
+		}
+	}
+}
+
 // A writeTrial holds ways to change a sandbox that setUp has prepared. look reads all that they could change.
 type writeTrial struct {
 	setUp, look string

@@ -3,6 +3,7 @@ package python
 import (
 	"fmt"
 	"net/http"
+	"sync"
 	"testing"
 
 	"github.com/sqlgate/sqlgate/internal/http/api"
@@ -83,4 +84,28 @@ func TestQueryMeetsThePolicy(t *testing.T) {
 			u.fails(t, "", write, "blocked")
 		})
 	}
+}
+
+func TestARunsConnectionIsNoneOfTheSandboxsSessions(t *testing.T) {
+	u := newUser(t, g.API, api.SandboxRequest{})
+	for range g.Config().Profile("default").Limits.MaxHTTPSessions {
+		u.Do(t, http.MethodPost, u.path("/sessions"), nil, nil)
+	}
+	u.gives(t, "", `result = query("SELECT 1 AS n")`, `[{"n":1}]`)
+
+	u = newUser(t, g.API, api.SandboxRequest{})
+	var call sync.WaitGroup
+	defer call.Wait()
+	call.Go(func() { u.fails(t, "s", "query('SELECT 1')\n"+endless, "cancelled") })
+	harness.Eventually(t, "the run has connected", func() bool {
+		var open api.ConnectionList
+		u.Do(t, http.MethodGet, u.path("/connections"), nil, &open)
+		return len(open.Connections) == 1
+	})
+	var listed api.SessionList
+	u.Do(t, http.MethodGet, u.path("/sessions"), nil, &listed)
+	if len(listed.Sessions) > 0 {
+		t.Errorf("listed %+v", listed.Sessions)
+	}
+	u.Do(t, http.MethodDelete, u.path("/code-sessions/s"), nil, nil)
 }

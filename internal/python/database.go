@@ -27,7 +27,7 @@ func (d *database) query(ctx context.Context, text string) (query.Statement, *qu
 	result, err := d.run(ctx, text, budget)
 	d.inTransaction = result.InTransaction
 	switch {
-	case errors.Is(err, run.ErrBusy), errors.Is(err, run.ErrConflict):
+	case errors.Is(err, run.ErrBusy):
 		return query.Statement{}, &query.Error{Code: query.Limit, Message: err.Error()}
 	case errors.Is(err, run.ErrSessionEnded):
 		return query.Statement{}, &query.Error{Code: query.Database, Message: "The code's connection has ended, and any transaction that was open in it was rolled back."}
@@ -58,7 +58,7 @@ func (d *database) run(ctx context.Context, text string, budget query.Budget) (_
 		if caller.Sandbox.Password != d.caller.Sandbox.Password {
 			return run.Result{}, run.ErrSessionEnded
 		}
-		if d.session, err = d.Runner.Open(ctx, caller); err != nil {
+		if d.session, err = d.Runner.OpenPrivate(ctx, caller); err != nil {
 			return run.Result{}, err
 		}
 	}

@@ -9,11 +9,7 @@ import (
 // Connect starts a session for the gate's own work on a throw-away sandbox. Nobody else can
 // find it, and its statements count against no rate. The caller closes it.
 func (r *Runner) Connect(ctx context.Context, caller Caller) (*Session, error) {
-	s := r.newSession(caller, r.Proxy.BackgroundLink(caller.Sandbox, caller.Address))
-	if err := s.logIn(ctx); err != nil {
-		return nil, err
-	}
-	return s, nil
+	return r.newSession(caller, r.Proxy.BackgroundLink(caller.Sandbox, caller.Address)).logIn(ctx)
 }
 
 // Schema lists at most limit objects. It fails only with ErrBusy. No other request may be under way.

@@ -36,10 +36,13 @@ func (r *Runner) Open(ctx context.Context, caller Caller) (*Session, error) {
 	if err := r.sessions.add(s); err != nil {
 		return nil, err
 	}
-	if err := s.logIn(ctx); err != nil {
-		return nil, err
-	}
-	return s, nil
+	return s.logIn(ctx)
+}
+
+// OpenPrivate is Open for a session that nobody else can find, and that max_http_sessions
+// does not count. The caller bounds their number, and closes each.
+func (r *Runner) OpenPrivate(ctx context.Context, caller Caller) (*Session, error) {
+	return r.newSession(caller, r.Proxy.LastingLink(caller.Sandbox, caller.Address)).logIn(ctx)
 }
 
 // newSession returns a session that is in use until logIn.
@@ -49,14 +52,14 @@ func (r *Runner) newSession(caller Caller, link *proxy.Link) *Session {
 	return s
 }
 
-func (s *Session) logIn(ctx context.Context) error {
+func (s *Session) logIn(ctx context.Context) (*Session, error) {
 	if err := s.request(ctx, func(context.Context) {}, s.free); err != nil {
 		err = s.busy(ctx, err)
 		go s.end("It could not be opened.")
-		return err
+		return nil, err
 	}
 	context.AfterFunc(s.link.Context(), func() { s.end(context.Cause(s.link.Context()).Error()) })
-	return nil
+	return s, nil
 }
 
 // ID returns the session's id, which is also that of its connection.

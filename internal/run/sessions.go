@@ -35,8 +35,10 @@ func (t *sessionTable) add(s *Session) error {
 		t.bySandbox = map[string][]*Session{}
 	}
 	sandboxID, limit := s.link.Sandbox.ID, s.link.Limits().MaxHTTPSessions
-	// One that the gate has just ended may still be here.
-	open := slices.DeleteFunc(slices.Clone(t.bySandbox[sandboxID]), func(s *Session) bool { return s.link.Context().Err() != nil })
+	// One that the gate has just ended may still be here. Tutors are counted apart, so that they cannot lock the learner out.
+	open := slices.DeleteFunc(slices.Clone(t.bySandbox[sandboxID]), func(other *Session) bool {
+		return other.link.Context().Err() != nil || (other.openedBy.Tutor == "") != (s.openedBy.Tutor == "")
+	})
 	if len(open) >= limit {
 		return errorf(ErrConflict, "%s", s.link.Exceeded(proxy.Busy, "max_http_sessions",
 			fmt.Sprintf("Your sandbox has reached its limit of %d sessions", limit), "Close one first."))

@@ -28,7 +28,7 @@ func activityOf(c proxy.Connection) Activity {
 	return Activity{c.Running, c.InTransaction, c.BlockedBy, c.OpenedAt, c.Since}
 }
 
-// A SessionList holds a sandbox's sessions on one gate, oldest first.
+// A SessionList holds those of a sandbox's sessions on one gate that the token can use, oldest first.
 type SessionList struct {
 	Sessions []Session `json:"sessions" nullable:"false"`
 }
@@ -55,9 +55,12 @@ func (s *server) openSession(ctx context.Context, _ *SandboxPath) (*reply[Sessio
 }
 
 func (s *server) listSessions(ctx context.Context, _ *SandboxPath) (*reply[SessionList], error) {
-	list := SessionList{Sessions: []Session{}}
-	for _, c := range s.Proxy.Connections(callerOf(ctx).Sandbox.ID) {
-		if c.Lasting {
+	caller, list := callerOf(ctx), SessionList{Sessions: []Session{}}
+	for _, c := range s.Proxy.Connections(caller.Sandbox.ID) {
+		if !c.Lasting {
+			continue
+		}
+		if _, err := s.Runner.Session(caller, c.ID); err == nil {
 			list.Sessions = append(list.Sessions, Session{c.ID, activityOf(c)})
 		}
 	}
