@@ -6,6 +6,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/sqlgate/sqlgate/internal/audit"
 	"github.com/sqlgate/sqlgate/internal/auth"
 	"github.com/sqlgate/sqlgate/internal/http/api"
 	"github.com/sqlgate/sqlgate/internal/http/client"
@@ -219,6 +220,15 @@ func TestAReadOnlyTutorChangesNothing(t *testing.T) {
 			}
 			refusal := callTool(t, helper, "run_command", "command", writes[0]).Error
 			harness.Contains(t, toJSON(t, refusal), engine+".read_only", "This token may only read", "Show the learner")
+			// Only the server can tell that the function writes. It was called in a session and outside one.
+			if slices.Contains(writes, "SELECT f()") {
+				audited := slices.DeleteFunc(g.AuditLog(t), func(e audit.Entry) bool {
+					return e.Sandbox != sb.ID || e.Excerpt != "SELECT f()" || e.Rule != engine+".read_only" || e.Agent != "helper"
+				})
+				if len(audited) < 2 {
+					t.Errorf("the audit log has %+v", audited)
+				}
+			}
 			harness.Contains(t, callTool(t, helper, "describe_schema").Output, `"objects":[{`)
 			if seen := look(helper, trial.look); seen != before {
 				t.Errorf("the tutor reads\n%s and the learner\n%s", seen, before)

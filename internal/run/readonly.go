@@ -61,11 +61,23 @@ func (c *connection) runOwn(ctx context.Context, text string) (err error) {
 }
 
 // explainReadOnly names the token as the cause of a refused write, where the validator would name a freeze.
-func (c *connection) explainReadOnly(failed *query.Error) {
-	sb := c.link.Sandbox
-	byServer := c.readsInTransactions() && failed.ServerCode == c.Engines[sb.Engine].SQL.WriteRefused
-	if byServer || c.link.ReadOnlyLink() && failed.Rule == sb.Engine+".read_only" {
-		failed.Code, failed.Rule, failed.Category = query.Blocked, sb.Engine+".read_only", string(validator.Privilege)
-		failed.Message, failed.Hint = "This token may only read, and the statement could change something.", ReadOnlyHint
+// It audits one that only the server could refuse.
+func (c *connection) explainReadOnly(failed *query.Error, statement string) {
+	if !c.link.ReadOnlyLink() {
+		return
 	}
+	name := c.link.Sandbox.Engine
+	refusal := validator.Refusal{
+		Rule: name + ".read_only", Category: validator.Privilege,
+		Message: "This token may only read, and the statement could change something.", Hint: ReadOnlyHint,
+	}
+	switch {
+	case failed.Rule == refusal.Rule:
+	case c.readsInTransactions() && failed.ServerCode == c.Engines[name].SQL.WriteRefused:
+		_ = c.link.Enforce(validator.Verdict{Refusal: &refusal}, []byte(statement)) // failed says the same, and has the server's code.
+	default:
+		return
+	}
+	failed.Code, failed.Rule, failed.Category = query.Blocked, refusal.Rule, string(refusal.Category)
+	failed.Message, failed.Hint = refusal.Message, refusal.Hint
 }

@@ -48,7 +48,7 @@ func (c *connection) script(ctx context.Context, text string, limit query.Budget
 		typed := record.begin(cmp.Or(st.Text, text))
 		if err := c.statement(ctx, st, out); err != nil {
 			out.Err, denial = c.explain(ctx, err)
-			c.explainReadOnly(out.Err)
+			c.explainReadOnly(out.Err, st.Text)
 			out.Err.Message, out.Err.Hint = shortened(out.Err.Message), shortened(out.Err.Hint)
 			place(out.Err, text, st)
 			record.end(typed, out.Err)
