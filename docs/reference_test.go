@@ -5,16 +5,22 @@ package docs_test
 
 import (
 	"cmp"
+	"encoding/json"
 	"flag"
 	"fmt"
+	"maps"
+	"net/http"
+	"net/http/httptest"
 	"os"
 	"path/filepath"
 	"regexp"
+	"slices"
 	"strings"
 	"testing"
 
 	"github.com/sqlgate/sqlgate/config"
 	"github.com/sqlgate/sqlgate/internal/engine/all"
+	"github.com/sqlgate/sqlgate/internal/http/api"
 	"github.com/sqlgate/sqlgate/internal/python/interpreter"
 	"github.com/sqlgate/sqlgate/validator"
 )
@@ -102,18 +108,80 @@ func TestConfigurationReference(t *testing.T) {
 	keepCurrent(t, "configuration.md", "\n## Limits\n\nA profile can override each of these.\n\n"+header+limits.String()+"\n## The gate\n\n"+header+gate.String())
 }
 
+// An operation is what the manual shows of a route.
+type operation struct {
+	Summary, Description string
+	// Security has one member for each kind of token.
+	Security []map[string][]string
+}
+
+type openAPI struct {
+	Info  struct{ Description string }
+	Paths map[string]map[string]operation
+}
+
+func servedDocument(t *testing.T) (document openAPI) {
+	handler, err := api.New(api.Options{Config: func() *config.Config { return &config.Config{} }})
+	if err != nil {
+		t.Fatal(err)
+	}
+	answer := httptest.NewRecorder()
+	handler.ServeHTTP(answer, httptest.NewRequestWithContext(t.Context(), http.MethodGet, "/openapi.json", nil))
+	if err := json.Unmarshal(answer.Body.Bytes(), &document); err != nil {
+		t.Fatal(err)
+	}
+	return document
+}
+
+func TestTheManualListsEveryRoute(t *testing.T) {
+	document := servedDocument(t)
+	var table, details strings.Builder
+	for _, path := range slices.Sorted(maps.Keys(document.Paths)) {
+		for _, method := range slices.Sorted(maps.Keys(document.Paths[path])) {
+			op, route := document.Paths[path][method], code(strings.ToUpper(method)+" "+path)
+			var tokens []string
+			for _, scheme := range op.Security {
+				tokens = slices.AppendSeq(tokens, maps.Keys(scheme))
+			}
+			row(&table, route, strings.Join(tokens, ", "), plain(op.Summary))
+			if op.Description != "" {
+				fmt.Fprintf(&details, "\n### %s\n\n%s\n", route, plain(op.Description))
+			}
+		}
+	}
+	const header = "\n\n## All routes\n\n| Route | Tokens | What it does |\n|---|---|---|\n"
+	keepCurrent(t, "routes.md", "\n"+document.Info.Description+header+table.String()+"\n## Details\n"+details.String())
+}
+
+// anchors returns those that GitHub gives to a page's headings.
+func anchors(page []byte) (found []string) {
+	prose := regexp.MustCompile("(?s)```.*?```").ReplaceAll(page, nil)
+	punctuation := regexp.MustCompile(`[^\pL\pN _-]`)
+	for _, heading := range regexp.MustCompile(`(?m)^#+ (.*)`).FindAllSubmatch(prose, -1) {
+		words := punctuation.ReplaceAllString(strings.ToLower(string(heading[1])), "")
+		found = append(found, strings.ReplaceAll(words, " ", "-"))
+	}
+	return found
+}
+
 func TestLinksLeadSomewhere(t *testing.T) {
 	top, _ := filepath.Glob("*.md")
 	nested, _ := filepath.Glob("*/*.md")
-	link := regexp.MustCompile(`\]\(([^):#]+)(#[^)]*)?\)`)
-	for _, page := range append(append(top, nested...), "../README.md") {
+	link := regexp.MustCompile(`\]\(([^):#]*)(?:#([^)]*))?\)`)
+	for _, page := range slices.Concat(top, nested, []string{"../README.md"}) {
 		text, err := os.ReadFile(page)
 		if err != nil {
 			t.Fatal(err)
 		}
 		for _, match := range link.FindAllStringSubmatch(string(text), -1) {
-			if _, err := os.Stat(filepath.Join(filepath.Dir(page), match[1])); err != nil {
+			target, anchor := filepath.Join(filepath.Dir(page), cmp.Or(match[1], filepath.Base(page))), match[2]
+			if _, err := os.Stat(target); err != nil {
 				t.Errorf("%s: %v", page, err)
+			} else if anchor != "" {
+				linked, err := os.ReadFile(target)
+				if err != nil || !slices.Contains(anchors(linked), anchor) {
+					t.Errorf("%s: %s has no heading #%s", page, target, anchor)
+				}
 			}
 		}
 	}

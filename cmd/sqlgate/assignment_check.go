@@ -24,6 +24,35 @@ func assignmentCheck(r *remote) *cobra.Command {
 		Long: `Run the solutions and checks in DIR/assignment.yaml, and print each error and
 warning with its file and line. Nothing is published.
 
+The file has these keys, of which the first four are needed:
+
+  title      What learners see it called.
+  course     The course that it belongs to.
+  engine     Any of the five engines.
+  exercises  A list of up to 200 exercises.
+  dataset    The course's own dataset of that name, or else a shared one.
+             The default is an empty database.
+  profile    The profile that answers run under.
+  opens, due Times with a zone, such as 2027-02-01T23:59+01:00, or Z for UTC.
+  attempts   How often each exercise may be answered. The default and the most is 200.
+
+An exercise has these keys:
+
+  id         Its heading in the grades: letters, digits, dots, dashes and underscores.
+  prompt     What the learner is asked, in Markdown.
+  solution   An answer that is right.
+  points     What a right answer earns. The default is 1.
+  checks     A list of checks, each with a name, a query, expect, and perhaps points.
+  rules      How answers are compared; see docs/grading.md.
+  datasets   More datasets, such as hidden ones, on which an answer must be right too.
+
+prompt_file, solution_file and query_file name a file in the folder to use instead.
+An assignment may hold 1 MiB of text in all.
+
+In YAML, a space and a # begin a comment, and a colon and a space end a key. For a text
+with either, write | after the key and indent the text below it. An anchor and its
+aliases can share rules or checks among exercises.
+
 Exits with 1 if there is an error.`,
 		Example: "  sqlgate assignment check joins/",
 		Args:    takes(cobra.ExactArgs(1)),

@@ -46,6 +46,23 @@ func checkCommand() *cobra.Command {
 		Short: "Find the statements in lesson files that the policy would refuse",
 		Long: `Find the statements in lesson files that the policy would refuse. No server is needed.
 
+Scripts are read as they are saved, with meta-commands, COPY data and DELIMITER. A file
+that a script includes is checked only if you name it too. The grammar of MariaDB and
+SQLite is not checked.
+
+psql's \set, \unset and :name are read as psql reads them, and each file starts with no
+variables. Every branch of an \if is judged, whatever its condition. Nothing is run, so
+these cannot be checked:
+
+  - A value from \gset, \prompt, \getenv or backquotes.
+  - The statements that \gexec makes.
+  - A variable that the file does not set. To give it a default, write
+    \if :{?rows} \else \set rows 10 \endif
+
+A file may set 1,000 variables, and nest them or its conditionals 64 deep. They may
+expand to 64 MiB plus 64 times the file's size. Up to 32 combinations of branches are
+followed at once. Past that, a variable on which they differ counts as unknown.
+
 Exits with 0 if all are allowed, 1 if any is refused, and 2 if something could not be checked.`,
 		Example: `  sqlgate check --engine postgres lessons/*.sql
   sqlgate check --engine mariadb --profile extended --json triggers.sql

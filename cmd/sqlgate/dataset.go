@@ -32,6 +32,24 @@ CSV, TSV, JSON, JSON Lines, spreadsheets (.xlsx), redis-cli scripts, Mongo shell
 scripts, and whatever pg_dump and mongodump save. They may be compressed, or inside
 zip or tar archives. A path such as data.zip/schema.sql chooses within an archive.
 
+A file's ending gives its format. Archives and database files are also known by their
+contents, and a text file that you name is known by its first words.
+
+  SQL           .sql .psql .pgsql .mysql .ddl
+  SQLite        .sqlite .sqlite3 .db .db3
+  CSV           .csv .tsv .tab
+  JSON          .json .jsonl .ndjson
+  Spreadsheet   .xlsx .xlsm
+  MongoDB       .js .mongodb .bson
+  Redis         .redis
+
+A folder's files load in name order, with 2_data.sql before 10_views.sql. A script with
+schema, structure or ddl in its name goes first, unless the names start with numbers.
+Name a subfolder to load it too. Hidden files and paperwork such as README are ignored.
+
+A dataset may have 10,000 files. They must fit the gate's max_upload, both as they are
+sent and once they are unpacked. Compression may be gzip, bzip2 or Zstandard.
+
 A dataset of the same name is replaced. Its sandboxes keep their data until they are reset.`,
 		Example: `  sqlgate dataset add shop --engine postgres schema.sql data.sql
   sqlgate dataset add dvdrental --engine postgres dvdrental.zip

@@ -28,7 +28,17 @@ to repeat.
 
 A roster is a CSV or .xlsx file with a column such as learner, username or email, as
 learning platforms export it, or a list of names. It is printed back as CSV with
-each learner's connection details added.
+each learner's connection details added. It may have 16 MiB, 100,000 learners and
+500 columns. The learner's id is taken from the first of these that it fills:
+
+  1. learner, username, login, user, email, student id or id
+  2. student, full name or name
+  3. OrgDefinedId, SIS User ID or NetID
+  4. a column of email addresses under any heading
+  5. first name and last name together
+
+A Canvas gradebook gives its SIS Login ID, or else its ID. Rows that are no learner,
+such as Points Possible, are left out with a note. An empty or repeated id is an error.
 
 With --from and --learner but no --course, the copy of a course's sandbox is one
 for its staff, and is in no grades.`,

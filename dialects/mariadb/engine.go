@@ -1,4 +1,3 @@
-// Package mariadb serves MariaDB sandboxes. Each is a user and a database of the same name.
 package mariadb
 
 import (

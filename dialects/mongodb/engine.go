@@ -1,4 +1,3 @@
-// Package mongodb serves MongoDB: its wire protocol, its sandboxes and its private server.
 package mongodb
 
 import (

@@ -1,4 +1,3 @@
-// Package postgres serves PostgreSQL: its wire protocol, its sandboxes and its datasets.
 package postgres
 
 import (

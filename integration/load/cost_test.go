@@ -15,7 +15,7 @@ import (
 	"github.com/sqlgate/sqlgate/internal/testkit/site"
 )
 
-// BenchmarkCost gives the sizing table of docs/operating.md. Run it with -benchtime 1x.
+// BenchmarkCost gives the sizing table of docs/benchmarks.md. Run it with -benchtime 1x.
 func BenchmarkCost(b *testing.B) {
 	const sandboxes, kilobyte = 100, 1e3
 	for _, engine := range site.Engines() {

@@ -4,7 +4,6 @@ import (
 	"crypto/rand"
 	"maps"
 	"net/http"
-	"os"
 	"slices"
 	"strings"
 	"sync"
@@ -130,19 +129,6 @@ func operations(t *testing.T) map[string]operation {
 		}
 	}
 	return found
-}
-
-func TestTheManualListsEveryRoute(t *testing.T) {
-	manual, err := os.ReadFile("../../docs/api.md")
-	if err != nil {
-		t.Fatal(err)
-	}
-	short := strings.NewReplacer("/v1/courses/{course}/assignments/{assignment}", "A")
-	for route := range operations(t) {
-		if !strings.Contains(string(manual), "`"+short.Replace(route)+"`") {
-			t.Errorf("the manual lacks %s", route)
-		}
-	}
 }
 
 func issue(t *testing.T, role auth.Role, course string) (token auth.IssuedToken) {

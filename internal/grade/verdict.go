@@ -25,7 +25,7 @@ const (
 type Verdict struct {
 	Correct bool    `json:"correct"`
 	Score   float64 `json:"score" minimum:"0" maximum:"1" doc:"The share of points won. The comparison with the solution is worth one point, beside those of the checks."`
-	Reason  Reason  `json:"reason,omitempty" enum:"error,writes,columns,rows,order,data,hidden,checks"`
+	Reason  Reason  `json:"reason,omitempty" enum:"error,writes,columns,rows,order,data,hidden,checks" doc:"With error, the answer failed, was refused or gave too much. With writes, it writes and the solution only reads. With columns, rows or order, its result differs in those. With data, what it leaves behind differs. With checks, only checks failed. With hidden, it is wrong on a hidden dataset, and nothing more is said, since even an error can quote data."`
 	Message string  `json:"message" doc:"A sentence for the learner."`
 	Dataset string  `json:"dataset,omitempty" doc:"The first dataset on which the answer is wrong."`
 	Object  string  `json:"object,omitempty" doc:"The table, collection, key or routine that differs."`

@@ -1,5 +1,3 @@
-// Package history keeps the latest statements of each sandbox that is in a course, and counts every
-// learner's refusals. Both wait in bounded memory, and are saved to the registry in the background.
 package history
 
 import (

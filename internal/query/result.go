@@ -24,14 +24,12 @@ const RolledBack = "The transaction was still open when the request ended, so it
 // A Statement is the result of one statement. SQL engines fill Columns and Rows;
 // Redis and MongoDB fill Value.
 type Statement struct {
-	Command      string    `json:"command" doc:"What kind of statement it was, without its counts: UPDATE, CREATE TABLE, HGETALL or insertOne."`
-	Columns      []Column  `json:"columns" nullable:"false"`
-	Rows         [][]Value `json:"rows" nullable:"false"`
-	RowsAffected int64     `json:"rows_affected"`
-	Truncated    bool      `json:"truncated"`
-	// Value is a Redis reply as JSON, or a MongoDB result as relaxed extended JSON.
-	// Whatever a cursor yields is an array.
-	Value json.RawMessage `json:"value,omitempty"`
+	Command      string          `json:"command" doc:"What kind of statement it was, without its counts: UPDATE, CREATE TABLE, HGETALL or insertOne."`
+	Columns      []Column        `json:"columns" nullable:"false"`
+	Rows         [][]Value       `json:"rows" nullable:"false" doc:"A cell is a number only if every JSON reader gets it back exactly, and a float keeps the server's spelling, such as 5.0. Integers past 2^53 - 1, decimals, NaN, infinities and dates are strings. NULL is null. Bytes, and text that is not UTF-8, are an object with the member base64."`
+	RowsAffected int64           `json:"rows_affected"`
+	Truncated    bool            `json:"truncated" doc:"Whether rows were dropped, past max_http_rows or max_http_result."`
+	Value        json.RawMessage `json:"value,omitempty" doc:"A Redis reply as JSON, or a MongoDB result as relaxed extended JSON. Whatever a cursor yields is an array."`
 }
 
 // A Column is a result column, with the engine's own name for its type.
@@ -57,9 +55,9 @@ const (
 type Error struct {
 	Code       Code   `json:"code" enum:"blocked,syntax,database,timeout,limit,cancelled"`
 	Message    string `json:"message"`
-	Rule       string `json:"rule,omitempty"`
+	Rule       string `json:"rule,omitempty" doc:"The rule that refused the statement, or the limit that it met. A limit is named by its setting, if it has one."`
 	Category   string `json:"category,omitempty"`
-	Hint       string `json:"hint,omitempty"`
+	Hint       string `json:"hint,omitempty" doc:"What to do instead, unless the message says that."`
 	ServerCode string `json:"server_code,omitempty" doc:"The server's own code, such as 42601, 1064, WRONGTYPE, 11000 or SQLITE_CONSTRAINT_UNIQUE."`
 	Line       int    `json:"line,omitempty" doc:"Where the error is in the text as sent, from 1. Unless the server names a place, it is where the statement starts."`
 	Column     int    `json:"column,omitempty" doc:"The place in that line, in Unicode characters from 1."`

@@ -8,11 +8,11 @@ import (
 
 // A Report is a Result as clients are shown it.
 type Report struct {
-	Success         bool              `json:"success"`
+	Success         bool              `json:"success" doc:"Whether every statement ran."`
 	Results         []query.Statement `json:"results" nullable:"false" doc:"One for each statement that ran to its end."`
-	Notices         []string          `json:"notices" nullable:"false"`
+	Notices         []string          `json:"notices" nullable:"false" doc:"The server's notices and warnings."`
 	InTransaction   bool              `json:"in_transaction" doc:"Whether the session is left inside a transaction."`
-	ExecutionTimeMS float64           `json:"execution_time_ms"`
+	ExecutionTimeMS float64           `json:"execution_time_ms" doc:"The time that the gate took, connecting included."`
 	Error           *query.Error      `json:"error,omitempty"`
 }
 

@@ -119,7 +119,7 @@ func New(options Options) (http.Handler, error) {
 
 func humaConfig() huma.Config {
 	c := huma.DefaultConfig("sqlgate", "1")
-	c.Info.Description = "Private, real databases for learners."
+	c.Info.Description = overview
 	// The built-in documentation page loads its script from another site, and the
 	// default hook adds a $schema member to every answer.
 	c.OpenAPIPath, c.DocsPath, c.SchemasPath, c.CreateHooks = "", "", "", nil
@@ -144,6 +144,8 @@ func humaConfig() huma.Config {
 type route struct {
 	method, path string
 	id, summary  string
+	// description says what the summary and the fields' own descriptions leave out.
+	description string
 	// action is checked on the sandbox or the course that the path names. A handler checks what a query or a body names.
 	action auth.Action
 	body   bodyKind
@@ -164,7 +166,7 @@ func (r route) waits(request *http.Request) bool {
 // handle registers a route. Every error of every handler leaves through problem.
 func handle[I, O any](s *server, r route, handler func(context.Context, *I) (*O, error)) {
 	op := huma.Operation{
-		Method: r.method, Path: r.path, OperationID: r.id, Summary: r.summary, DefaultStatus: r.status,
+		Method: r.method, Path: r.path, OperationID: r.id, Summary: r.summary, Description: r.description, DefaultStatus: r.status,
 		Security: security(r.action), Middlewares: huma.Middlewares{s.admit(r)},
 		MaxBodyBytes: -1, BodyReadTimeout: bodyTime, // admit sets the size, which a reload can change.
 	}

@@ -52,7 +52,11 @@ func (s *server) assignmentRoutes() {
 	const one, extension = all + "/{assignment}", all + "/{assignment}/extensions/{learner}"
 	handle(s, route{method: http.MethodGet, path: all, id: "list-assignments", summary: "List a course's assignments", action: auth.ViewCourse}, s.listAssignments)
 	handle(s, route{method: http.MethodGet, path: one, id: "get-assignment", summary: "Show an assignment, with its solutions", action: auth.ViewCourse}, s.getAssignment)
-	handle(s, route{method: http.MethodPut, path: one, id: "put-assignment", summary: "Check an assignment and publish it", action: auth.ManageCourse, body: nested}, s.putAssignment)
+	handle(s, route{
+		method: http.MethodPut, path: one, id: "put-assignment", summary: "Check an assignment and publish it", action: auth.ManageCourse, body: nested,
+		description: "The body may have 1 MiB. If a finding is an error, the answer is 422 and nothing is published. Earlier submissions stay, and keep " +
+			"their verdicts until they are graded again.",
+	}, s.putAssignment)
 	handle(s, route{method: http.MethodDelete, path: one, id: "delete-assignment", summary: "Withdraw an assignment, and keep its submissions", action: auth.ManageCourse}, s.deleteAssignment)
 	handle(s, route{method: http.MethodPost, path: one + "/check", id: "check-assignment", summary: "Run an assignment's solutions and checks", action: auth.ManageCourse, body: nested}, s.checkAssignment)
 	handle(s, route{method: http.MethodPost, path: one + "/regrade", id: "regrade", summary: "Grade all submissions again", action: auth.ManageCourse, status: http.StatusAccepted}, s.regrade)

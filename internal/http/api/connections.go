@@ -24,7 +24,11 @@ type ConnectionList struct {
 
 func (s *server) connectionRoutes() {
 	const all, one = "/v1/sandboxes/{id}/connections", "/v1/sandboxes/{id}/connections/{connection}"
-	handle(s, route{method: http.MethodGet, path: all, id: "list-connections", summary: "List a sandbox's connections", action: auth.ManageConnections, urgent: true}, s.listConnections)
+	handle(s, route{
+		method: http.MethodGet, path: all, id: "list-connections", summary: "List a sandbox's connections", action: auth.ManageConnections, urgent: true,
+		description: "This works even when max_connections is used up, which counts only those on the wire. A gate lists only its own connections, but " +
+			"can end one on any gate.",
+	}, s.listConnections)
 	handle(s, route{method: http.MethodDelete, path: all, id: "end-connections", summary: "End all of a sandbox's connections", action: auth.ManageConnections}, s.endConnections)
 	handle(s, route{method: http.MethodDelete, path: one, id: "end-connection", summary: "End one connection", action: auth.ManageConnections}, s.endConnection)
 }

@@ -39,8 +39,16 @@ type DatasetPath struct {
 func (s *server) datasetRoutes() {
 	const one = "/v1/datasets/{engine}/{name}"
 	handle(s, route{method: http.MethodGet, path: "/v1/datasets", id: "list-datasets", summary: "List datasets", action: auth.ViewCourse}, s.listDatasets)
-	handle(s, route{method: http.MethodPut, path: one, id: "put-dataset", summary: "Load a dataset, in place of any of that name", action: auth.ManageCourse, body: upload, document: s.documentUpload}, s.putDataset)
-	handle(s, route{method: http.MethodDelete, path: one, id: "delete-dataset", summary: "Remove a dataset that no sandbox uses", action: auth.ManageCourse}, s.deleteDataset)
+	handle(s, route{
+		method: http.MethodPut, path: one, id: "put-dataset", summary: "Load a dataset, in place of any of that name", action: auth.ManageCourse, body: upload, document: s.documentUpload,
+		description: "The body is a tar archive or one file, which may be a zip or compressed. Up to max_upload may be sent, and as much may result from " +
+			"unpacking. One file needs a Content-Length. An entry starts with the archive's own name only if the request has a filename. Within " +
+			"its course, a course's dataset takes the place of a shared one of the same name.",
+	}, s.putDataset)
+	handle(s, route{
+		method: http.MethodDelete, path: one, id: "delete-dataset", summary: "Remove a dataset that no sandbox uses", action: auth.ManageCourse,
+		description: "The answer is 409 while a sandbox or an assignment uses it.",
+	}, s.deleteDataset)
 }
 
 func describeDataset(d sandbox.Dataset) Dataset {

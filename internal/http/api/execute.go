@@ -36,8 +36,20 @@ type ExecuteRequest struct {
 
 func (s *server) executeRoutes() {
 	handle(s, route{method: http.MethodPost, path: "/v1/execute", id: "execute", summary: "Run a query in a throw-away sandbox", action: auth.ManageCourse, body: texts}, s.executeOnce)
-	handle(s, route{method: http.MethodPost, path: "/v1/sandboxes/{id}/execute", id: "execute-in-sandbox", summary: "Run a query in a sandbox", action: auth.UseSandbox, body: texts}, s.executeInSandbox)
-	handle(s, route{method: http.MethodGet, path: "/v1/sandboxes/{id}/schema", id: "get-schema", summary: "List a sandbox's tables, collections or keys", action: auth.UseSandbox}, s.getSchema)
+	handle(s, route{
+		method: http.MethodPost, path: "/v1/sandboxes/{id}/execute", id: "execute-in-sandbox", summary: "Run a query in a sandbox", action: auth.UseSandbox, body: texts,
+		description: "Statements run in order up to the first failure, or to 10,000 results. Each commits by itself unless the text begins a " +
+			"transaction. A routine or a trigger needs no DELIMITER. Without a session, a transaction that is still open at the end is rolled " +
+			"back, with a notice.\n\n" +
+			"Past max_http_rows or max_http_result, a result's rows are dropped and truncated is set. A whole request may hold twice " +
+			"max_http_result. Each result may take half of what is left, so a long one does not empty the next.",
+	}, s.executeInSandbox)
+	handle(s, route{
+		method: http.MethodGet, path: "/v1/sandboxes/{id}/schema", id: "get-schema", summary: "List a sandbox's tables, collections or keys", action: auth.UseSandbox,
+		description: "Objects are sorted by name. A collection's columns are sampled from its first documents, and its indexes are listed only under a " +
+			"profile that allows listIndexes. MariaDB hides triggers from a frozen sandbox. While a transaction holds a PostgreSQL table " +
+			"exclusively, the answer can take a second and lack checks, defaults and other expressions.",
+	}, s.getSchema)
 }
 
 func (s *server) executeOnce(ctx context.Context, in *struct{ Body ExecuteRequest }) (*reply[Result], error) {

@@ -32,7 +32,12 @@ type gradeInput struct {
 }
 
 func (s *server) gradeRoutes() {
-	handle(s, route{method: http.MethodPost, path: "/v1/grade", id: "grade", summary: "Grade an answer against a solution", action: auth.ManageCourse, body: texts}, s.grade)
+	handle(s, route{
+		method: http.MethodPost, path: "/v1/grade", id: "grade", summary: "Grade an answer against a solution", action: auth.ManageCourse, body: texts,
+		description: "Nothing is stored, and the work does not count against statement_rate. The answer is 422 if the solution fails, gives too much, " +
+			"fails one of its checks, or writes without changing anything that is compared. It is 503 if the database server is down.\n\n" +
+			"With sandbox, further tables of the learner's do no harm. Making the copy ends the sandbox's connections, except on SQLite.",
+	}, s.grade)
 }
 
 func (s *server) grade(ctx context.Context, in *gradeInput) (*reply[grade.Verdict], error) {

@@ -26,7 +26,10 @@ type RuleCount struct {
 }
 
 func (s *server) refusalRoutes() {
-	handle(s, route{method: http.MethodGet, path: "/v1/refusals", id: "list-refusals", summary: "List recent refusals, and count them by rule and by learner", action: auth.ViewCourse}, s.listRefusals)
+	handle(s, route{
+		method: http.MethodGet, path: "/v1/refusals", id: "list-refusals", summary: "List recent refusals, and count them by rule and by learner", action: auth.ViewCourse,
+		description: "The recent refusals come from the last 500 that this gate process has seen. The learners' counts are the 20,000 highest.",
+	}, s.listRefusals)
 	handle(s, route{
 		method: http.MethodGet, path: "/v1/refusals/learners", id: "list-refused-learners",
 		summary: "List the learners whom rules have refused, from the lasting counts of all gates", action: auth.ViewCourse,

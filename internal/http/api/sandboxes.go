@@ -111,14 +111,26 @@ func (s *server) sandboxRoutes() {
 	const all, one = "/v1/sandboxes", "/v1/sandboxes/{id}"
 	handle(s, route{
 		method: http.MethodPost, path: all, id: "create-sandbox", summary: "Create a sandbox, or return the one that the learner has", action: auth.CopySandbox,
+		description: "A new sandbox is answered with 201. If the learner has one in that course, on that engine and dataset, it is returned with 200. If " +
+			"that one has another profile, or the request has from, the answer is 409. An assistant can make only a staff copy.\n\n" +
+			"Repeating the request with another ttl, name or on_expiry changes those. The same ttl as last time changes nothing, so a repeat " +
+			"does not undo an extension.",
 		document: func(op *huma.Operation) {
 			op.Responses["201"] = &huma.Response{Description: "Created", Content: op.Responses["200"].Content}
 		},
 	}, s.createSandbox)
 	handle(s, route{method: http.MethodGet, path: all, id: "list-sandboxes", summary: "List, search and count sandboxes", action: auth.ViewCourse}, s.listSandboxes)
 	handle(s, route{method: http.MethodGet, path: one, id: "get-sandbox", summary: "Show a sandbox", action: auth.ViewSandbox}, s.getSandbox)
-	handle(s, route{method: http.MethodDelete, path: one, id: "delete-sandbox", summary: "Delete a sandbox", action: auth.ResetSandbox}, s.deleteSandbox)
-	handle(s, route{method: http.MethodPatch, path: one, id: "change-sandbox", summary: "Change a sandbox's profile, life or name, or freeze it", action: auth.ManageSandbox, urgent: true}, s.changeSandbox)
+	handle(s, route{
+		method: http.MethodDelete, path: one, id: "delete-sandbox", summary: "Delete a sandbox", action: auth.ResetSandbox,
+		description: "Its connections end, and its snapshots go with it. An assistant can delete only a staff copy. The sandbox's own token gets 409 " +
+			"while it is frozen.",
+	}, s.deleteSandbox)
+	handle(s, route{
+		method: http.MethodPatch, path: one, id: "change-sandbox", summary: "Change a sandbox's profile, life or name, or freeze it", action: auth.ManageSandbox, urgent: true,
+		description: "The data stays. Freezing it or changing its profile ends its connections. A sandbox that is thawed after its life has ended is " +
+			"kept until it has gone unused for sandbox_life.",
+	}, s.changeSandbox)
 	handle(s, route{method: http.MethodPost, path: one + "/rotate", id: "rotate-sandbox", summary: "Give a sandbox a new password and token", action: auth.ManageSandbox, urgent: true}, s.rotateSandbox)
 }
 

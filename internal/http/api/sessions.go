@@ -35,7 +35,12 @@ type SessionList struct {
 
 func (s *server) sessionRoutes() {
 	const all, one = "/v1/sandboxes/{id}/sessions", "/v1/sandboxes/{id}/sessions/{session}"
-	handle(s, route{method: http.MethodPost, path: all, id: "open-session", summary: "Open a session", action: auth.UseSandbox, status: http.StatusCreated}, s.openSession)
+	handle(s, route{
+		method: http.MethodPost, path: all, id: "open-session", summary: "Open a session", action: auth.UseSandbox, status: http.StatusCreated,
+		description: "A session is a connection that lasts from one request to the next. A sandbox may have max_http_sessions, and each runs one request " +
+			"at a time. A request that its client gives up on is cancelled. A session that has ended answers 410, and so does any gate but the " +
+			"one that opened it.",
+	}, s.openSession)
 	handle(s, route{method: http.MethodGet, path: all, id: "list-sessions", summary: "List a sandbox's sessions", action: auth.ViewSandbox, urgent: true}, s.listSessions)
 	handle(s, route{method: http.MethodDelete, path: one, id: "close-session", summary: "Roll back a session's transaction, and end it", action: auth.UseSandbox}, s.closeSession)
 	handle(s, route{method: http.MethodPost, path: one + "/cancel", id: "cancel-statement", summary: "Stop what a session is running", action: auth.UseSandbox, urgent: true}, s.cancelStatement)

@@ -46,12 +46,26 @@ type RestoredSandbox struct {
 
 func (s *server) snapshotRoutes() {
 	const sb, all, one = "/v1/sandboxes/{id}", "/v1/sandboxes/{id}/snapshots", "/v1/sandboxes/{id}/snapshots/{name}"
-	handle(s, route{method: http.MethodPost, path: all, id: "take-snapshot", summary: "Take a snapshot of a sandbox", action: auth.ResetSandbox, status: http.StatusCreated}, s.takeSnapshot)
+	handle(s, route{
+		method: http.MethodPost, path: all, id: "take-snapshot", summary: "Take a snapshot of a sandbox", action: auth.ResetSandbox, status: http.StatusCreated,
+		description: "Except on SQLite, this ends the sandbox's connections, and logins wait until it is done. The answer is 409 if the name is taken or " +
+			"a limit is reached. A snapshot may hold max_storage on top of its dataset.",
+	}, s.takeSnapshot)
 	handle(s, route{method: http.MethodGet, path: all, id: "list-snapshots", summary: "List a sandbox's snapshots", action: auth.ViewSandbox}, s.listSnapshots)
 	handle(s, route{method: http.MethodDelete, path: one, id: "delete-snapshot", summary: "Delete a snapshot", action: auth.ResetSandbox}, s.deleteSnapshot)
 	handle(s, route{method: http.MethodPost, path: one + "/restore", id: "restore-snapshot", summary: "Restore a snapshot, keeping the sandbox's credentials", action: auth.ResetSandbox}, s.restoreSnapshot)
-	handle(s, route{method: http.MethodPost, path: sb + "/reset", id: "reset-sandbox", summary: "Restore a sandbox's dataset, keeping its credentials", action: auth.ResetSandbox}, s.resetSandbox)
-	handle(s, route{method: http.MethodGet, path: sb + "/download", id: "download-sandbox", summary: "Download a sandbox or a snapshot as a file", action: auth.ViewSandbox}, s.download)
+	handle(s, route{
+		method: http.MethodPost, path: sb + "/reset", id: "reset-sandbox", summary: "Restore a sandbox's dataset, keeping its credentials", action: auth.ResetSandbox,
+		description: "Its connections end, and its saved scripts stay. No undo is kept if it holds more than twice max_storage on top of its dataset, or " +
+			"if its server is full or has lost its database. After a crash it has either its old data, or its new data and the undo.\n\n" +
+			"An assistant can reset only a staff copy, and the sandbox's own token gets 409 while it is frozen. The same holds for taking, " +
+			"restoring and deleting snapshots.",
+	}, s.resetSandbox)
+	handle(s, route{
+		method: http.MethodGet, path: sb + "/download", id: "download-sandbox", summary: "Download a sandbox or a snapshot as a file", action: auth.ViewSandbox,
+		description: "The file is SQL, redis-cli lines, Mongo shell text or a SQLite database. It leaves out side databases. Making it may take two " +
+			"minutes and max_download bytes, and may wait 15 seconds for a lock. A sandbox can have one download at a time, and a gate eight.",
+	}, s.download)
 }
 
 func describeSnapshot(s sandbox.Snapshot) Snapshot {

@@ -32,6 +32,11 @@ func (s *server) submissionRoutes() {
 	handle(s, route{method: http.MethodGet, path: sb + "/submissions", id: "list-own-submissions", summary: "List the submissions of a sandbox's learner", action: auth.ViewSandbox}, s.listOwnSubmissions)
 	handle(s, route{
 		method: http.MethodPost, path: sb + "/submissions", id: "submit", summary: "Hand in an answer", action: auth.Submit,
+		description: "The answer is 200 with the verdict. It is 202 if the submission is stored and still pending, as when no verdict came within 50 " +
+			"seconds. It is 404 if the assignment has not opened or has no such exercise. It is 409 if the submission is late or no attempt is " +
+			"left, and then nothing is stored. Times are judged by the clock of the gate that takes the request.\n\n" +
+			"The answer is 503 if the exercise is at fault, or the learner has 200 pending. Neither uses an attempt. A client that gets no " +
+			"answer, or a 503 about the registry, should list the submissions before it sends this one again.",
 		document: func(op *huma.Operation) {
 			op.Responses["202"] = &huma.Response{Description: "Stored, and not graded yet", Content: op.Responses["200"].Content}
 			for _, name := range []string{"Submission", "Receipt"} { // Without a verdict they lack all of its members.
@@ -39,7 +44,10 @@ func (s *server) submissionRoutes() {
 			}
 		},
 	}, s.submit)
-	handle(s, route{method: http.MethodGet, path: "/v1/courses/{course}/submissions", id: "list-submissions", summary: "List a course's submissions", action: auth.ViewCourse}, s.listSubmissions)
+	handle(s, route{
+		method: http.MethodGet, path: "/v1/courses/{course}/submissions", id: "list-submissions", summary: "List a course's submissions", action: auth.ViewCourse,
+		description: "A page also ends at 1 MiB of answers and verdicts.",
+	}, s.listSubmissions)
 }
 
 func (s *server) listOwnAssignments(ctx context.Context, _ *SandboxPath) (*reply[LearnerAssignmentList], error) {

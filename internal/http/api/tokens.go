@@ -30,9 +30,15 @@ type Identity struct {
 func (s *server) tokenRoutes() {
 	const all, one = "/v1/tokens", "/v1/tokens/{id}"
 	handle(s, route{method: http.MethodGet, path: "/v1/me", id: "identify", summary: "Say whose the token is", action: auth.Identify}, identify)
-	handle(s, route{method: http.MethodPost, path: all, id: "issue-token", summary: "Issue a staff token", action: auth.ManageCourse, status: http.StatusCreated}, s.issueToken)
+	handle(s, route{
+		method: http.MethodPost, path: all, id: "issue-token", summary: "Issue a staff token", action: auth.ManageCourse, status: http.StatusCreated,
+		description: "An instructor can issue, replace and withdraw only the tokens of their course's assistants.",
+	}, s.issueToken)
 	handle(s, route{method: http.MethodGet, path: all, id: "list-tokens", summary: "List staff tokens", action: auth.ManageCourse}, s.listTokens)
-	handle(s, route{method: http.MethodDelete, path: one, id: "withdraw-token", summary: "Withdraw a staff token", action: auth.ManageCourse}, s.withdrawToken)
+	handle(s, route{
+		method: http.MethodDelete, path: one, id: "withdraw-token", summary: "Withdraw a staff token", action: auth.ManageCourse,
+		description: "The token fails on every gate at once. Withdrawing the first admin token puts a new one into each gate's gate.json.",
+	}, s.withdrawToken)
 	handle(s, route{method: http.MethodPost, path: one + "/rotate", id: "rotate-token", summary: "Replace a staff token", action: auth.ManageCourse}, s.rotateToken)
 }
 

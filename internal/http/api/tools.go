@@ -21,6 +21,8 @@ func (s *server) toolRoutes() {
 	handle(s, route{method: http.MethodGet, path: "/v1/tools", id: "list-tools", summary: "List the tools for AI tutors that the token can use", action: auth.Identify}, listTools)
 	handle(s, route{
 		method: http.MethodPost, path: "/v1/sandboxes/{id}/tools/{name}", id: "call-tool", summary: "Call a tool on a sandbox", action: auth.UseSandbox, body: texts,
+		description: "A call that fails has success set to false, and an error. Its code is one of a query's, or invalid_arguments, path_refused, " +
+			"not_found, quota_exceeded or unknown_tool. The status is 200, except that an unknown tool gets 404.",
 		document: func(op *huma.Operation) {
 			op.RequestBody.Description = "The tool's arguments: an object, or a string that holds one."
 		},
