@@ -25,7 +25,7 @@
 //
 //   - databases is 10000. Each sandbox, snapshot, dataset and spare takes one, and the gate two. Without config|get it
 //     assumes 16.
-//   - maxmemory, maxmemory-policy is 2gb, noeviction. An eviction would take one learner's keys for another's.
+//   - maxmemory is 2gb, with the policy noeviction. An eviction would take one learner's keys for another's.
 //   - maxmemory-clients is 512mb. Bounds unread replies and queued transactions.
 //   - client-output-buffer-limit normal is 300mb. Bounds one reply.
 //   - proto-max-bulk-len is 16mb. Bounds one string. Keep it above max_statement.
@@ -66,7 +66,6 @@
 //   - PFCOUNT works, and may refresh the count that a HyperLogLog caches in its header.
 //
 // A download is a file of redis-cli lines. It replaces the keys that it holds and leaves any others.
-//
 // It holds these things:
 //
 //   - Values: Exact, with \xHH for bytes that are not text. A line holds 16 KiB of data, or one longer member or
@@ -82,7 +81,6 @@
 // # Known limits
 //
 // A running command cannot be stopped, so statement_timeout ends only blocking reads.
-//
 // The gate therefore bounds what it sends:
 //
 //   - Offsets of SETRANGE, SETBIT and BITFIELD: 8 MiB.
@@ -99,6 +97,8 @@
 //     estimated growth.
 //   - What a transaction searches: About max_storage plus the dataset's size. Each command that searches, sorts or
 //     combines, past the fourth, counts as the whole sandbox; LPOS, LREM and LINSERT count as their list.
+//
+// What is left grows with the data that one sandbox holds. On a full one, KEYS, SMEMBERS or SUNION can take seconds.
 //
 // A learner can stall the server for longer on purpose: by a transaction that fills a key and then sorts it, or reads
 // a large one many times, or by a reply that repeats a large value. A neighbour who waits past statement_timeout loses
