@@ -37,7 +37,8 @@ func (s *server) sessionRoutes() {
 	const all, one = "/v1/sandboxes/{id}/sessions", "/v1/sandboxes/{id}/sessions/{session}"
 	handle(s, route{
 		method: http.MethodPost, path: all, id: "open-session", summary: "Open a session", action: auth.UseSandbox, status: http.StatusCreated,
-		description: "A session is a connection that lasts from one request to the next. A sandbox may have max_http_sessions, and each runs one request " +
+		description: "A session is a connection that lasts from one request to the next. A sandbox may have max_http_sessions, and its tutors as many again. " +
+			"Each runs one request " +
 			"at a time. A request that its client gives up on is cancelled. A session that has ended answers 410, and so does any gate but the " +
 			"one that opened it.",
 	}, s.openSession)
