@@ -79,7 +79,7 @@ func (r *rig) addLarge(ctx context.Context) error {
 	if file, err := os.Stat(path); err != nil || file.Size() < 150e6 {
 		return errors.Join(err, errors.New("the dataset is smaller than 150 MB"))
 	}
-	_, err = r.AddDataset(ctx, apiclient.Upload{Engine: r.engine, Name: largeDataset, Paths: []string{path}}, func(api.UploadLine) {})
+	_, err = r.AddDataset(ctx, apiclient.Upload{Engine: r.engine, Name: largeDataset, Paths: []string{path}}, func(api.LoadEvent) {})
 	return err
 }
 

@@ -77,7 +77,7 @@ func (format loadRow) side(ctx context.Context, r *rig, parent string, rows int)
 	path, err := format.write(ctx, r, dir, rows)
 	return func(ctx context.Context) (float64, error) {
 		start := time.Now()
-		d, err := r.AddDataset(ctx, apiclient.Upload{Engine: r.engine, Name: "loaded", Paths: []string{path}}, func(api.UploadLine) {})
+		d, err := r.AddDataset(ctx, apiclient.Upload{Engine: r.engine, Name: "loaded", Paths: []string{path}}, func(api.LoadEvent) {})
 		if err == nil && (len(d.Counts) != 1 || d.Counts[0].Rows != int64(rows)) {
 			err = fmt.Errorf("loaded %v, not %d rows", d.Counts, rows)
 		}

@@ -58,7 +58,7 @@ func (p published) load(ctx context.Context, r *rig) error {
 	if err != nil {
 		return err
 	}
-	_, err = r.AddDataset(ctx, apiclient.Upload{Engine: r.engine, Name: p.name, Paths: []string{path}}, func(api.UploadLine) {})
+	_, err = r.AddDataset(ctx, apiclient.Upload{Engine: r.engine, Name: p.name, Paths: []string{path}}, func(api.LoadEvent) {})
 	return err
 }
 

@@ -91,7 +91,7 @@ type progressMeter struct {
 	shown time.Time
 }
 
-func (m *progressMeter) show(e api.UploadLine) {
+func (m *progressMeter) show(e api.LoadEvent) {
 	line := fmt.Sprintf("loading %.50s: %d%%", printable(e.File), 100*e.Done/max(1, e.Total))
 	switch {
 	case isTerminal(m.out):

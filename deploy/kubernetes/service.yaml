@@ -6,6 +6,8 @@ spec:
   type: LoadBalancer
   # Keeps the client's address, which the audit log and the login throttle use.
   externalTrafficPolicy: Local
+  # An HTTP session lives in the gate that opened it, and the page needs sessions.
+  sessionAffinity: ClientIP
   selector:
     app.kubernetes.io/name: sqlgate
   ports:

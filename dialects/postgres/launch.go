@@ -35,11 +35,12 @@ func launchServer(ctx context.Context, place launch.Place, password string) (*ur
 		RawQuery: url.Values{"host": {place.SocketDir}, "port": {"5432"}}.Encode(),
 	}
 	args := []string{
-		"-c", fmt.Sprintf(withMemoryLimit, servers.PostgresMemory/1024), program, "-D", data, "--config_file=" + filepath.Join(place.Dir, settingsFile),
+		"-D", data, "--config_file=" + filepath.Join(place.Dir, settingsFile),
 		"--listen_addresses=", "--port=5432", "--unix_socket_directories=" + place.SocketDir, "--unix_socket_permissions=0700",
 	}
 	process, err := place.Start(ctx, launch.Spec{
-		Path: "/bin/sh", Args: args,
+		Wrapper: []string{"/bin/sh", "-c", fmt.Sprintf(withMemoryLimit, servers.PostgresMemory/1024)},
+		Path:    program, Args: args,
 		StopSignal: syscall.SIGINT, // SIGTERM would wait for every client to leave
 		Locks:      []string{"data/postmaster.pid"},
 		Prepare: func(ctx context.Context, place launch.Place) error {

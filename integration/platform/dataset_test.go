@@ -49,13 +49,13 @@ func TestUploadingOneFileWithOptions(t *testing.T) {
 
 func TestUploadingAnArchiveWithProgress(t *testing.T) {
 	archive := tarOf(t, "a.sql", "INSERT INTO t VALUES (1), (2);", "b.sql", "CREATE TABLE t (n int);")
-	lastOf := func(got answer) api.UploadLine {
+	lastOf := func(got answer) api.LoadEvent {
 		got.is(t, http.StatusOK)
 		lines := slices.Collect(strings.Lines(got.body))
-		if first := fromJSON[api.UploadLine](t, lines[0]); first.File == "" || first.Total == 0 || got.header.Get("Content-Type") != "application/jsonl" {
+		if first := fromJSON[api.LoadEvent](t, lines[0]); first.File == "" || first.Total == 0 || got.header.Get("Content-Type") != "application/jsonl" {
 			t.Errorf("no progress in %v %s", got.header, got.body)
 		}
-		return fromJSON[api.UploadLine](t, lines[len(lines)-1])
+		return fromJSON[api.LoadEvent](t, lines[len(lines)-1])
 	}
 	loaded := lastOf(asAdmin(t, http.MethodPut, "/v1/datasets/sqlite/ordered?progress=true&entry=b.sql&entry=a.sql", archive))
 	harness.Contains(t, toJSON(t, loaded.Dataset), `{"name":"t","rows":2}`)

@@ -1,7 +1,11 @@
 package recovery
 
 import (
+	"errors"
 	"fmt"
+	"net/http"
+	"os"
+	"path/filepath"
 	"sync"
 	"sync/atomic"
 	"syscall"
@@ -63,4 +67,17 @@ func TestKillWithPrivateServers(t *testing.T) {
 	for _, engine := range site.WireEngines() {
 		site.FileRegistry(t, g.Dir).NoOrphans(t, &site.Server{Engine: engine, Name: "private", Admin: inside.Admin(engine)})
 	}
+}
+
+// A checkout in /root is such a place.
+func TestPostgreSQLStartsFromUnderAClosedDirectory(t *testing.T) {
+	t.Parallel()
+	closed := harness.TempDir(t)
+	program := filepath.Join(closed, ".tools", "bin", "postgres")
+	script := "#!/bin/sh\nexec '" + harness.Program(t, "postgres") + "' \"$@\"\n"
+	if err := errors.Join(os.MkdirAll(filepath.Dir(program), 0o755), os.WriteFile(program, []byte(script), 0o755), os.Chmod(closed, 0o700)); err != nil {
+		t.Fatal(err)
+	}
+	p := harness.Serve(t, filepath.Join(closed, "data"), []string{"SQLGATE_POSTGRES_BIN=" + program}, "--engines", "postgres,sqlite", "--demo=false")
+	p.Do(t, http.MethodPost, "/v1/sandboxes", api.SandboxRequest{Learner: "learner-01", Engine: "postgres"}, nil)
 }

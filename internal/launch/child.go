@@ -40,7 +40,7 @@ func (p Place) Run(ctx context.Context, path string, args ...string) error {
 		}
 		defer p.pids.release()
 	}
-	c, err := p.spawn(ctx, Spec{Path: path, Args: args, StopSignal: syscall.SIGTERM}, "/bin/sh", "-c", killGroupOnTERM, "sh")
+	c, err := p.spawn(ctx, Spec{Wrapper: []string{"/bin/sh", "-c", killGroupOnTERM, "sh"}, Path: path, Args: args, StopSignal: syscall.SIGTERM})
 	if err != nil {
 		return err
 	}
@@ -56,8 +56,7 @@ func (p Place) Run(ctx context.Context, path string, args ...string) error {
 	return nil
 }
 
-// spawn starts a program, as the arguments of wrapper if there is one.
-func (p Place) spawn(ctx context.Context, spec Spec, wrapper ...string) (*child, error) {
+func (p Place) spawn(ctx context.Context, spec Spec) (*child, error) {
 	if err := p.makeSocketDir(); err != nil {
 		return nil, err
 	}
@@ -83,7 +82,7 @@ func (p Place) spawn(ctx context.Context, spec Spec, wrapper ...string) (*child,
 		return nil, err
 	}
 
-	line := slices.Concat(wrapper, []string{spec.Path}, spec.Args)
+	line := slices.Concat(spec.Wrapper, []string{spec.Path}, spec.Args)
 	cmd := exec.Command(line[0], line[1:]...)
 	cmd.Dir, cmd.Env = p.Dir, append(p.environment(), spec.Env...)
 	cmd.Stdout, cmd.Stderr = output, output

@@ -25,8 +25,10 @@ const (
 
 // Spec says how to run a server, which must stay in the foreground.
 type Spec struct {
-	Path string
-	Args []string
+	// Wrapper, if set, is a command that is given Path and Args as its last arguments.
+	Wrapper []string
+	Path    string
+	Args    []string
 	// Env adds NAME=value settings. Of the gate's own, the server inherits only
 	// PATH, TZ and LD_LIBRARY_PATH.
 	Env []string

@@ -13,7 +13,7 @@ const (
 )
 
 // A lineStream answers in JSON Lines while long work runs. A write that fails cancels the request, and so the work.
-type lineStream[T UploadLine | EnrolmentLine] struct {
+type lineStream[T LoadEvent | EnrolmentLine] struct {
 	w http.ResponseWriter
 
 	mu   sync.Mutex
@@ -43,7 +43,7 @@ func (l *lineStream[T]) send(line T) {
 }
 
 // writeLine ignores errors: a client that has gone needs no answer.
-func writeLine[T Dataset | UploadLine | EnrolmentLine](w http.ResponseWriter, contentType string, value T) {
+func writeLine[T Dataset | LoadEvent | EnrolmentLine](w http.ResponseWriter, contentType string, value T) {
 	w.Header().Set("Content-Type", contentType)
 	connection := http.NewResponseController(w)
 	_ = connection.SetWriteDeadline(time.Now().Add(bodyTime))

@@ -24,8 +24,8 @@ const (
 	tarOverhead = 24 << 20
 )
 
-// An UploadLine is one line of a load that reports its progress. The last line has Dataset or Error.
-type UploadLine struct {
+// A LoadEvent is one line of a load that reports its progress. The last line has Dataset or Error.
+type LoadEvent struct {
 	File    string           `json:"file,omitempty"`
 	Done    int64            `json:"done,omitempty" doc:"The bytes of the file that have been read."`
 	Total   int64            `json:"total,omitempty"`
@@ -53,7 +53,7 @@ func (s *server) documentUpload(op *huma.Operation) {
 	op.RequestBody = fileBody("application/x-tar")
 	op.Responses["200"].Content = map[string]*huma.MediaType{
 		"application/json": {Schema: schemas.Schema(reflect.TypeFor[Dataset](), true, "")},
-		jsonLines:          {Schema: schemas.Schema(reflect.TypeFor[UploadLine](), true, "")},
+		jsonLines:          {Schema: schemas.Schema(reflect.TypeFor[LoadEvent](), true, "")},
 	}
 }
 
@@ -69,11 +69,11 @@ func (s *server) putDataset(ctx context.Context, in *uploadInput) (_ *huma.Strea
 	}
 	return &huma.StreamResponse{Body: func(ctx huma.Context) {
 		r, w := humago.Unwrap(ctx)
-		stream := lineStream[UploadLine]{w: w}
+		stream := lineStream[LoadEvent]{w: w}
 		var progress func(string, int64, int64)
 		if in.Progress {
 			progress = func(file string, done, total int64) {
-				stream.progress(UploadLine{File: file, Done: done, Total: total})
+				stream.progress(LoadEvent{File: file, Done: done, Total: total})
 			}
 		}
 		loaded, err := s.load(w, r, in, progress)
@@ -81,9 +81,9 @@ func (s *server) putDataset(ctx context.Context, in *uploadInput) (_ *huma.Strea
 		case err != nil && !stream.begun():
 			s.refuse(ctx, err)
 		case err != nil:
-			stream.send(UploadLine{Error: s.problem(r.Context(), err)})
+			stream.send(LoadEvent{Error: s.problem(r.Context(), err)})
 		case in.Progress:
-			stream.send(UploadLine{Dataset: &loaded})
+			stream.send(LoadEvent{Dataset: &loaded})
 		default:
 			writeLine(w, "application/json", loaded)
 		}

@@ -27,7 +27,7 @@ type Upload struct {
 }
 
 // AddDataset uploads and loads a dataset, calling progress as the gate reads its files.
-func (c Client) AddDataset(ctx context.Context, u Upload, progress func(api.UploadLine)) (api.Dataset, error) {
+func (c Client) AddDataset(ctx context.Context, u Upload, progress func(api.LoadEvent)) (api.Dataset, error) {
 	// A dry run finds the entries, which go ahead of the body, and any file that cannot be read.
 	entries, err := dataset.Pack(io.Discard, u.Paths)
 	if err != nil {
@@ -57,7 +57,7 @@ func (c Client) AddDataset(ctx context.Context, u Upload, progress func(api.Uplo
 	}
 	defer response.Body.Close()
 	for events := json.NewDecoder(response.Body); ; {
-		var event api.UploadLine
+		var event api.LoadEvent
 		switch err := events.Decode(&event); {
 		case err != nil:
 			return api.Dataset{}, fmt.Errorf("the gate stopped answering during the load: %w", err)

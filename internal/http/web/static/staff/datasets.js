@@ -57,7 +57,7 @@ function upload({ api, course }, datasets) {
     async submit(feedback, signal) {
       const sent = sending(file, feedback, signal);
       const query = { course, filename: sent.file.name, hidden: hidden.checked, encoding: encoding.value.trim(), progress: true };
-      /** @param {Api<"UploadLine">} line */
+      /** @param {Api<"LoadEvent">} line */
       function read({ file, done = 0, total = 0, dataset }) {
         if (file) showProgress(feedback, `Loading ${file}…`, done, total);
         return dataset;
