@@ -74,8 +74,7 @@ func TestPostgreSQLStartsFromUnderAClosedDirectory(t *testing.T) {
 	t.Parallel()
 	closed := harness.TempDir(t)
 	program := filepath.Join(closed, ".tools", "bin", "postgres")
-	script := "#!/bin/sh\nexec '" + harness.Program(t, "postgres") + "' \"$@\"\n"
-	if err := errors.Join(os.MkdirAll(filepath.Dir(program), 0o755), os.WriteFile(program, []byte(script), 0o755), os.Chmod(closed, 0o700)); err != nil {
+	if err := errors.Join(os.MkdirAll(filepath.Dir(program), 0o755), os.Symlink(harness.Program(t, "postgres"), program), os.Chmod(closed, 0o700)); err != nil {
 		t.Fatal(err)
 	}
 	p := harness.Serve(t, filepath.Join(closed, "data"), []string{"SQLGATE_POSTGRES_BIN=" + program}, "--engines", "postgres,sqlite", "--demo=false")
