@@ -96,6 +96,7 @@ func (a *admin) finish(ctx context.Context, db sandbox.Database, b *blueprint, s
 }
 
 // define makes the programs. One that the server finds fault with must not cost a learner the rest.
+// An example of such a fault is a view WITH CHECK OPTION over one that can no longer be updated.
 func (a *admin) define(ctx context.Context, conn *sql.Conn, db sandbox.Database, b *blueprint) error {
 	for _, p := range b.programs {
 		before, after := b.around(p)

@@ -12,6 +12,7 @@ import (
 
 // mendConstants puts right the defaults and the members of ENUM and SET in a table's definition. SHOW CREATE
 // TABLE prints "?" for a character of four bytes, such as an emoji, and a binary string as its raw bytes.
+// The "?" stays in the default of a NOT NULL column of an empty table, which no query can show.
 func (t *table) mendConstants(ctx context.Context, conn *sql.Conn, database string) error {
 	for _, c := range t.columns {
 		start := "\n  " + syntax.QuoteName(c.name) + " "

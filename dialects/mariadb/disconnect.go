@@ -46,6 +46,7 @@ func (a *admin) disconnect(ctx context.Context, db sandbox.Database) error {
 }
 
 // settleSequences settles those that no transaction is using. A frozen account could not, and a sequence holds no expression.
+// A copy of one that is in use resumes after its cached values.
 func (a *admin) settleSequences(ctx context.Context, db sandbox.Database) error {
 	tables, err := a.list(ctx, listTables, db.Name)
 	for _, o := range slices.DeleteFunc(tables, func(o object) bool { return o.kind != kindSequence }) {

@@ -1,3 +1,4 @@
+// Package mariadb serves MariaDB sandboxes. Each is a user and a database of the same name.
 package mariadb
 
 import (

@@ -92,6 +92,7 @@ func (f sqlFile) program(create string) {
 }
 
 func (f sqlFile) tables(ctx context.Context, conn *sql.Conn, b *blueprint) error {
+	// This holds only InnoDB to one moment. Other engines are read table by table.
 	if err := execAll(ctx, conn, "SET TRANSACTION ISOLATION LEVEL REPEATABLE READ", "START TRANSACTION READ ONLY, WITH CONSISTENT SNAPSHOT"); err != nil {
 		return err
 	}

@@ -35,6 +35,7 @@ const (
 	capCacheMetadata = 1 << 36
 
 	// capsRelayed shape what is said after the login, so both legs must agree on them.
+	// Compression is not offered, and a client that asks for it goes on without.
 	capsRelayed = capBulk | capExtendedTypes | capCacheMetadata | capabilities(mysql.CLIENT_FOUND_ROWS|mysql.CLIENT_LONG_FLAG|
 		mysql.CLIENT_LOCAL_FILES|mysql.CLIENT_IGNORE_SPACE|mysql.CLIENT_INTERACTIVE|mysql.CLIENT_TRANSACTIONS|mysql.CLIENT_MULTI_STATEMENTS|
 		mysql.CLIENT_MULTI_RESULTS|mysql.CLIENT_PS_MULTI_RESULTS|mysql.CLIENT_SESSION_TRACK|mysql.CLIENT_DEPRECATE_EOF)

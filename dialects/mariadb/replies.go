@@ -206,6 +206,7 @@ func (s *session) conclude(last []byte, err error) error {
 
 // interruption returns the gate's reason if it cut the reply short. A write that
 // finished before the cancel reached it keeps its own outcome.
+// So does DO, which the server reports as a success even when it is stopped.
 func (s *session) interruption(last []byte) *proxy.Denial {
 	switch {
 	case s.dropped != nil:

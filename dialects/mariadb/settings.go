@@ -44,6 +44,7 @@ func (s *session) readSettings() (*proxy.Denial, error) {
 
 // follow runs after whatever may have changed the settings, and returns the packet
 // to end its reply with: last, or an error if the change had to be undone.
+// Its query resets ROW_COUNT() and FOUND_ROWS().
 func (s *session) follow(last []byte) ([]byte, error) {
 	last = append([]byte(nil), last...)
 	denial, err := s.readSettings()

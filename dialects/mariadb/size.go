@@ -27,6 +27,7 @@ func (m *instance) Size(ctx context.Context, db sandbox.Database) (int64, error)
 // SideSize implements sandbox.SideProvisioner. Where the gate can see the server's files it
 // measures those: that does not slow down with the number of other sandboxes,
 // and it sees a MyISAM or Aria table grow during a statement.
+// On a remote server, each measurement reads the list of all InnoDB tables.
 func (m *instance) SideSize(ctx context.Context, db sandbox.Database, name string) (size int64, err error) {
 	u, err := m.upstreams.Named(db.Upstream)
 	if err != nil {
@@ -63,6 +64,7 @@ func (u *upstream) fileSizes(directory string) (total int64, local bool) {
 
 // hasUnboundedEngine reports whether an account, in its own database or a side database, has
 // a table whose engine would let a temporary copy of it grow until the disk is full.
+// A second connection can make such a table just after the look, so only a quota on tmpdir is a sure bound.
 func (u *upstream) hasUnboundedEngine(ctx context.Context, db sandbox.Database) (found bool, err error) {
 	ctx, cancel := context.WithTimeout(ctx, dialTime)
 	defer cancel()

@@ -35,6 +35,7 @@ const (
 
 // watchCache aborts the heaviest sandbox's transactions whenever the server's
 // cache holds too much changed data. It returns once the ledger is empty.
+// The write of one document cannot be stopped halfway, so its index keys can fill the cache before this acts.
 func (s *server) watchCache(log *slog.Logger) {
 	var previous, atShed cacheReading
 	lastRoom := time.Now()

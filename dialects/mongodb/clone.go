@@ -19,6 +19,9 @@ type copier struct {
 
 // clone copies a database's collections with their options and indexes, and its views. A learner may
 // have written those, so it works as the copy's own user, who may read the source until the next Grant.
+// A reset takes two such copies, the undo and the dataset, so the warm pool cannot speed it up: MongoDB cannot rename
+// a database, and renameCollection between two takes as long as a copy. The server turns a top-level Timestamp(0, 0)
+// into the current time.
 func (m *instance) clone(ctx context.Context, s *server, from, to sandbox.Database) error {
 	err := s.ensureRole(ctx, to, []string{"createCollection", "convertToCapped", "createIndex", "dropIndex", "insert", "remove", "bypassDocumentValidation"})
 	if err != nil {

@@ -1,3 +1,4 @@
+// Package mongodb serves MongoDB: its wire protocol, its sandboxes and its private server.
 package mongodb
 
 import (

@@ -131,6 +131,7 @@ func (s *session) admit(ctx context.Context, p *pending, message []byte) (sectio
 // forServer takes out what the server must not be asked to keep. Logical sessions fill one
 // table for the whole server, and outside a transaction they do nothing but keep cursors from
 // timing out. A driver passes $clusterTime from one server to the next, and here there is only one.
+// As the server never hears of such a session, ending it leaves its cursors open until they time out.
 func forServer(c mongowire.Command) []byte {
 	if c.InTransaction {
 		return c.Without("noCursorTimeout", "$clusterTime")

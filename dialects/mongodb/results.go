@@ -209,6 +209,7 @@ func (sh shell) present(shape syntax.Shape, command, reply bsoncore.Document) (s
 }
 
 // withoutClock takes out what a replica set adds to every reply, so that the same call gives the same result.
+// A wire client still gets the clock, which counts the whole server's writes in the current second.
 func withoutClock(reply bsoncore.Document) bsoncore.Document {
 	kept := bsoncore.NewDocumentBuilder()
 	for e := mongowire.Scan(reply); e.Next(); {

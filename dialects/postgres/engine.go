@@ -1,3 +1,4 @@
+// Package postgres serves PostgreSQL: its wire protocol, its sandboxes and its datasets.
 package postgres
 
 import (

@@ -22,6 +22,7 @@ import (
 func (e *instance) Extension() string { return ".sql" }
 
 // Export gives pg_dump's plain format, without owners and privileges.
+// It runs as the account, so it fails while a routine has revoked the account's right to read a table.
 func (e *instance) Export(ctx context.Context, db sandbox.Database, w io.Writer) error {
 	s, err := e.servers.Named(db.Upstream)
 	if err != nil {

@@ -26,7 +26,8 @@ const (
 	// maxStartup is the server's own bound on what comes before a login.
 	maxStartup = 10_000
 	alpn       = "postgresql"
-	mechanism  = "SCRAM-SHA-256"
+	// mechanism is the only one offered, so there is no channel binding.
+	mechanism = "SCRAM-SHA-256"
 )
 
 // errCancelServed ends a connection that was opened only to carry a cancel request.

@@ -70,6 +70,7 @@ func reclaim(ctx context.Context, conn *pgx.Conn, account string, from ...string
 }
 
 // handOver gives a new copy's account all that its template's had there, frozen or not.
+// The template's name stays as it is inside a string or a routine's body.
 func (s *server) handOver(ctx context.Context, template, account string) error {
 	return s.within(ctx, account, func(conn *pgx.Conn) error {
 		if err := reclaim(ctx, conn, template, append(groups(), template+keeperSuffix)...); err != nil {
@@ -80,6 +81,8 @@ func (s *server) handOver(ctx context.Context, template, account string) error {
 }
 
 // setFrozen freezes or thaws all an account's databases. It can be cut off, and then be called either way.
+// A routine that was made before the freeze can still change the account's default privileges, which affect no
+// existing object. Under a plain admin it can also add large objects.
 func (s *server) setFrozen(ctx context.Context, rights adminRights, account string, frozen bool) error {
 	keeper := account + keeperSuffix
 	var kept bool

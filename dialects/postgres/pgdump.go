@@ -67,6 +67,7 @@ func (s *server) libpqEnvironment(db sandbox.Database) []string {
 		"PGHOST=" + strings.Join(hosts, ","), "PGPORT=" + strings.Join(ports, ","), "PGCONNECT_TIMEOUT=" + fmt.Sprint(connectTimeout.Seconds()),
 		"PGUSER=" + db.Name, "PGPASSWORD=" + db.Password, "PGDATABASE=" + db.Name, "PGOPTIONS=" + options,
 	}
+	// libpq has no variable for sslpassword, so the program cannot use an encrypted client key.
 	for _, name := range []string{"sslmode", "sslrootcert", "sslcert", "sslkey", "sslsni", "sslnegotiation", "channel_binding", "target_session_attrs"} {
 		if s.parameters.Has(name) {
 			environment = append(environment, "PG"+strings.ToUpper(strings.ReplaceAll(name, "_", ""))+"="+s.parameters.Get(name))

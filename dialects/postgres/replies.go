@@ -20,6 +20,7 @@ type replies struct {
 	showsHints bool
 	// cutOff is set from a result's passing its limit to the next ReadyForQuery.
 	// The client has been sent an error, so it expects nothing in between.
+	// A statement that finishes before the cancel reaches it keeps its effects.
 	cutOff bool
 	// midMessage is set while the client has only part of a message.
 	midMessage bool

@@ -31,6 +31,7 @@ func findRestores() ([]string, error) {
 }
 
 // archive opens one of pg_dump's archives as the script that pg_restore prints for it.
+// Errors give their lines in that script.
 func (l *loader) archive(ctx context.Context, f dataset.File) (*dataset.Script, error) {
 	programs, err := findRestores()
 	if err != nil {

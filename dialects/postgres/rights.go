@@ -38,6 +38,7 @@ func (rights adminRights) complete() bool {
 }
 
 // takesHashes reports whether a password can be set by its hash.
+// Neon takes passwords only in plain text.
 func (rights adminRights) takesHashes() bool { return rights.service != "Neon" }
 
 func (s *server) adminRights(ctx context.Context) (rights adminRights, err error) {

@@ -1,3 +1,5 @@
+// Package redis serves Redis. A sandbox is an ACL user and one logical database.
+// Channels belong to no database, so the gate puts the user's name before each.
 package redis
 
 import (

@@ -8,6 +8,7 @@ import (
 )
 
 // info answers INFO with what drivers look for, and nothing of the host or the neighbours.
+// Inside MULTI it describes the moment at which it was queued.
 func (r *requests) info(ctx context.Context, c resp.Command) error {
 	var sections []string
 	for _, section := range [...]struct{ name, fields string }{

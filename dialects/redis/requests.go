@@ -221,6 +221,7 @@ func (r *requests) refuse(why error) {
 }
 
 // drain waits until the server has answered all that was sent.
+// A client that writes a whole pipeline before it reads can time out here, if the replies outgrow the socket buffers.
 func (r *requests) drain() error {
 	r.load = 0
 	if err := r.upstream.Out.Flush(); err != nil {

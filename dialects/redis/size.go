@@ -17,6 +17,7 @@ func (e *instance) Size(ctx context.Context, db sandbox.Database) (int64, error)
 }
 
 // size adds up the keys' memory, as the server keeps no count per database.
+// If there are too many keys to measure in time, the sandbox keeps its estimates, and so can count as full early.
 func (s *server) size(ctx context.Context, db sandbox.Database) (size int64, err error) {
 	err = s.admin(ctx, index(db), func(c *client) error {
 		return c.scan(func(keys []string) error {

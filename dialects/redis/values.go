@@ -178,6 +178,7 @@ func (k *keyExport) group(info resp.Value) {
 	for _, consumer := range k.ask("XINFO", "CONSUMERS", k.key, name).Elements {
 		k.write("XGROUP", "CREATECONSUMER", k.key, name, consumer.Field("name").Text)
 	}
+	// XCLAIM does not bring back a pending entry that has been deleted from its stream.
 	k.byID(func(from, count string) []string { return []string{"XPENDING", k.key, name, from, "+", count} }, func(pending []resp.Value) {
 		id, consumer, idle, deliveries := pending[0].Text, pending[1].Text, pending[2].Text, pending[3].Text
 		k.write("XCLAIM", k.key, name, consumer, "0", id, "IDLE", idle, "RETRYCOUNT", deliveries, "FORCE", "JUSTID")

@@ -148,6 +148,8 @@ func (c *conn) Cancel(context.Context) error {
 }
 
 // Kill implements proxy.Backend. It does not wait for SQLite, which may be somewhere that it cannot be stopped.
+// One long FTS5 operation is such a place. The request is answered and nothing is saved, but a CPU stays busy until
+// SQLite returns.
 func (c *conn) Kill(context.Context) error {
 	c.closeSession()
 	return nil

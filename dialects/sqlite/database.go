@@ -146,6 +146,7 @@ func (c *conn) beginWrite(ctx context.Context) (changed bool, err error) {
 }
 
 // save stores what the request has committed.
+// It writes all the changed pages, so its time grows with them.
 func (c *conn) save(ctx context.Context) error {
 	if err := context.Cause(c.link.Context()); err != nil || c.link.Sandbox.Database.Scratch || c.db.limits.ReadOnly {
 		return err

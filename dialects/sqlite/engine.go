@@ -1,3 +1,6 @@
+// Package sqlite serves SQLite sandboxes from inside the gate. There is no
+// server and no listener: a request lays the sandbox's changed pages over those
+// of its dataset, runs, and saves the changed pages again before it is answered.
 package sqlite
 
 import (

@@ -52,6 +52,7 @@ func (s *Source) KeepEncoding(script *Script) (bool, error) {
 
 // unlexableEncoding returns the one encoding that a script's head declares, if the second byte of a
 // character can be a backslash in it. No lexer could tell that from an escape, so it is decoded first.
+// Such a dump cannot hold BLOBs as raw bytes.
 func unlexableEncoding(head []byte) encoding.Encoding {
 	declared := ""
 	for _, m := range declaration.FindAllSubmatch(head, -1) {

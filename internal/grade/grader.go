@@ -1,3 +1,5 @@
+// Package grade decides whether a learner's answer does what a solution does, by
+// running both on copies of one or more datasets, and on variations of them.
 package grade
 
 import (

@@ -169,6 +169,7 @@ func (v *varier) contest(ctx context.Context, d variation.Data) (*finding, error
 }
 
 // isAmbiguous reports whether the solution gives something else when it meets the rows in another order.
+// On MariaDB it misses a column that is neither grouped nor aggregated.
 func (v *varier) isAmbiguous(ctx context.Context, d variation.Data, want []expectation) (bool, error) {
 	d, sql, loaded := d.Reversed(), v.engine.SQL, false
 	differs := func(text string) (found *finding, err error) {

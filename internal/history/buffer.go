@@ -137,6 +137,7 @@ type transcript struct {
 }
 
 // Transcript implements proxy.Recorder.
+// A connection that was opened while history was off is never recorded.
 func (s *Store) Transcript(sb sandbox.Sandbox, from proxy.Source) proxy.Transcript {
 	if !s.Keeps(sb) {
 		return nil

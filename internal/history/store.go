@@ -1,3 +1,5 @@
+// Package history keeps the latest statements of each sandbox that is in a course, and counts every
+// learner's refusals. Both wait in bounded memory, and are saved to the registry in the background.
 package history
 
 import (
@@ -62,6 +64,7 @@ func (s *Store) Keeps(sb sandbox.Sandbox) bool { return sb.Course != "" && s.lim
 func (s *Store) limit(profile string) int { return s.Config().Profile(profile).Limits.MaxHistory }
 
 // Run saves once a second until ctx ends.
+// A crash therefore loses the last second or two.
 func (s *Store) Run(ctx context.Context) {
 	ticker := time.NewTicker(flushPause)
 	defer ticker.Stop()

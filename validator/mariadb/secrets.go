@@ -8,6 +8,7 @@ import (
 
 // The variables that hold the server's paths, addresses and secrets, by how their names
 // end, start or are spelled. Every account can read them. Drivers need many of the others.
+// A plugin's secret under another name can still be read with SELECT @@name.
 const (
 	secretEnds = "dir _dirs _directory _dictionary _file _path _filename _basename " +
 		"_port _address _addresses _url _proxy _password _token _secret filekey"

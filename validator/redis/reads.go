@@ -11,6 +11,7 @@ func Reads(c resp.Command) bool {
 
 // readingCommands include SORT, GEORADIUS, GEORADIUSBYMEMBER and BITFIELD, which write only by an
 // option. They leave out GETEX and HGETEX, for which the server wants the right to write in any form.
+// PFCOUNT counts as reading, though it may refresh the count that a HyperLogLog caches in its header.
 const readingCommands = `
 	GET MGET STRLEN GETRANGE SUBSTR LCS GETBIT BITCOUNT BITPOS BITFIELD BITFIELD_RO
 	EXISTS TTL PTTL EXPIRETIME PEXPIRETIME TYPE RANDOMKEY SCAN OBJECT KEYS TOUCH DUMP SORT SORT_RO

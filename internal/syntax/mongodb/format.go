@@ -18,6 +18,8 @@ func Quote(s string) string { return string(mongowire.AppendJSON(nil, text(s))) 
 
 // Format writes a value as text, on one line, that both the parser and mongosh read back the same.
 // Neither has two deprecated types: undefined becomes null, and a DBPointer a DBRef.
+// Of a repeated key only the last value is read back, and a byte that is not UTF-8 becomes U+FFFD. Only the parser
+// reads a date that is more than 270,000 years away.
 func Format(v bsoncore.Value) string {
 	var b strings.Builder
 	format(&b, v)

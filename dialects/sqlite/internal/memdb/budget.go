@@ -8,6 +8,8 @@ import (
 // A block is charged to the DB that allocates it and credited to the one that
 // frees it. They are the same, because each connection has a page cache of its own.
 // Each block follows a word that holds its size.
+// The budget counts the bytes that SQLite asks for. The allocator rounds small blocks up to a power of two, so a DB
+// can take twice as much.
 
 // SQLite asks about progress only in a program's loops, so refusing memory is
 // what stops its parser, and a run of steps that copy values of largeBlock or more.

@@ -12,6 +12,8 @@ import (
 // proportional to the product of their arguments' lengths. So each call is
 // priced before it starts. The public way to replace a function would lose the
 // original, and with it LIKE's use of indexes, so the guards go into SQLite's own table.
+// That table and hooks.go's pageCaches are not exported, so run this package's tests after upgrading
+// modernc.org/sqlite.
 //
 //go:linkname builtins modernc.org/sqlite/lib._sqlite3BuiltinFunctions
 var builtins sqlite3.TFuncDefHash
