@@ -4,8 +4,10 @@ import (
 	"encoding/json"
 	"fmt"
 	"net/http"
+	"os"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/chromedp/chromedp"
 	"github.com/chromedp/chromedp/kb"
@@ -64,6 +66,7 @@ func TestAnAssignment(t *testing.T) {
 	p.press("Submit")
 	p.sees(".verdict", "Not right yet", "Missing from the answer", "Should not be there")
 	p.lists(".verdict th", "title|title")
+	p.sees(".feedback", "Submitted. Not right yet.")
 	p.sees(".prompt", "3 attempts left")
 	p.screen("differences")
 	p.submit(unread)
@@ -146,11 +149,15 @@ func TestAnInstructorsWeek(t *testing.T) {
 
 func uploadDataset(p *tab) {
 	p.press("Datasets", "Upload a dataset")
-	p.attach("File", harness.File(p, "Pets.sql", "CREATE TABLE pets (name TEXT);\nINSERT INTO nowhere VALUES (1);"))
+	dump := harness.File(p, "Pets.sql", "CREATE TABLE pets (name TEXT);\nINSERT INTO nowhere VALUES (1);")
+	p.attach("File", dump)
 	p.choose("Engine", "SQLite")
 	p.press("Upload")
 	p.sees("dialog .failed", "Pets.sql", "nowhere")
 	p.screen("upload")
+	p.check(os.Chtimes(dump, time.Time{}, time.Now().Add(time.Hour)))
+	p.press("Upload")
+	p.sees("dialog .failed", "Pets.sql has changed since you chose it")
 	p.attach("File", harness.File(p, "Pets.csv", "name,age\n"+strings.Repeat("Rex,3\n", 20_000)))
 	evaluate[bool](p, "new MutationObserver(() => window.progressed ||= !!document.querySelector('progress')).observe(document.body, {subtree: true, childList: true}), true")
 	p.press("Upload")
@@ -191,6 +198,7 @@ func enrolClass(p *tab, in string) map[string]api.Sandbox {
 	p.press("Next")
 	p.sees("main", "51 to 60 of 60")
 	p.waitFor("document.querySelectorAll('tbody tr').length === 10")
+	p.waitFor("document.activeElement.matches('.loader')")
 	for search, want := range map[string]string{"Garcia": "Grace García", "ipek": "İpek", "García Grace": "Grace García"} {
 		p.fill("Find a learner", search)
 		p.waitFor(fmt.Sprintf("new URLSearchParams(location.hash).get('search') === %q && !document.querySelector('[aria-busy=true]')", search))
@@ -257,6 +265,7 @@ func manageLearner(p *tab, sb api.Sandbox) {
 	p.sees("dialog .feedback", "It is frozen.")
 	p.press("Withdraw the link", "Withdraw the link")
 	p.sees("dialog .feedback", "no longer work")
+	p.waitFor("document.querySelectorAll('dialog').length === 1 && document.activeElement.textContent === 'Withdraw the link'")
 	p.press("Copy link")
 	if current := now(); !current.Frozen || current.Token == sb.Token || p.clipboard() != current.PlaygroundURL {
 		p.Errorf("the sandbox is %+v, and the copied link %q", current, p.clipboard())

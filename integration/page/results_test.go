@@ -51,12 +51,23 @@ func TestResultsKeepTypesApart(t *testing.T) {
 	p.run("SELECT 5.0, 5, '5'")
 	p.lists("td.numeral", "5.0|5")
 	p.lists("td.text", "5")
+	p.run("CREATE TABLE loose (j json, n int)")
+	p.run("INSERT INTO loose VALUES ('not JSON', '12 apples')")
+	p.run("SELECT * FROM loose")
+	p.lists("td.text", "not JSON|12 apples")
+
+	p = chromium.open(newSandbox(t, api.SandboxRequest{Engine: "redis"}).PlaygroundURL)
+	p.run(`RPUSH l "\xff\x00" a` + "\nLRANGE l 0 -1")
+	p.lists(".output .leaf", `2|1: 0xff00|2: "a"`)
 
 	p = chromium.open(newSandbox(t, api.SandboxRequest{Engine: "mongodb"}).PlaygroundURL)
 	p.run(`db.years.insertOne({_id: ObjectId("0123456789abcdef01234567"), "2023": Double(5), tags: ["", null], at: {day: ISODate("2024-03-01")}})`)
 	p.run("db.years.find()")
 	p.lists(".output .leaf", `_id: ObjectId("0123456789abcdef01234567")|2023: 5.0|0: ""|1: null|day: ISODate("2024-03-01T00:00:00Z")`)
 	p.screen("document")
+	p.run(`db.odd.insertOne({base64: "abcd", born: ISODate("1950-01-01"), b: BinData(0, "AP8="), r: /a/i, t: Timestamp(1, 2)})`)
+	p.run("db.odd.findOne({}, {_id: 0, base64: 1})\ndb.odd.findOne({}, {_id: 0, base64: 0})")
+	p.lists(".output .leaf", `base64: "abcd"|born: ISODate("1950-01-01T00:00:00Z")|b: BinData(0, "AP8=")|r: /a/i|t: Timestamp(1, 2)`)
 }
 
 func TestPictures(t *testing.T) {

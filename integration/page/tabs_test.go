@@ -30,6 +30,14 @@ func TestEachTabIsAConnection(t *testing.T) {
 	p.press("Query", "Query 1, in a transaction", "Commit", "Query 2, not saved")
 	p.sees(".output", "First and second")
 
+	// Both tabs look at their sessions in one request.
+	p.idle()
+	const asked = `{ const real = fetch, asked = []; window.fetch = (url, options) => (asked.push(url.split(/[/?]/).at(-2)), real(url, options));
+		dispatchEvent(new Event('focus')); window.fetch = real; asked.join() }`
+	if got := evaluate[string](p, asked); got != "sessions" {
+		t.Errorf("on its return, the page asks for %q", got)
+	}
+
 	p.press("History")
 	p.sees("main", "keeps no history", "RETURNING title")
 	p.press("Query", "Close Query 2", "Close the tab")
@@ -77,7 +85,11 @@ func TestNoTextIsLost(t *testing.T) {
 	second.fill("Query text", "SELECT 'unsaved second'")
 	first.close()
 	second.close()
-	third := chromium.open(sb.PlaygroundURL)
+	// A page may still be unloading when its tab is reported closed.
+	third := chromium.newTab(g.URL)
+	third.do(chromedp.Navigate(g.URL + "/static/icon.svg"))
+	third.waitFor("Object.values(localStorage).filter(draft => draft.includes(\"'unsaved \")).length === 2")
+	third.do(chromedp.Navigate(sb.PlaygroundURL))
 	third.press("a.sql, not saved")
 	third.editorHolds("SELECT 'unsaved first'")
 	third.press("<b>.sql, not saved")

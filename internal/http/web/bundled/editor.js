@@ -57,7 +57,11 @@ export function makeEditor({ text, engine, label, changed }) {
       view.dispatch({ selection: { anchor: Math.min(place, view.state.doc.length) }, scrollIntoView: true });
       view.focus();
     },
-    focus: () => view.focus(),
+    focus() {
+      view.focus();
+      // An editor that has been out of the page is back at its first line.
+      if (view.scrollDOM.scrollTop === 0) view.dispatch({ scrollIntoView: true });
+    },
     mark(wanted) {
       closeCompletion(view);
       view.dispatch({ effects: [setMarks.of(wanted), ...(wanted.error ? [EditorView.scrollIntoView(wanted.error.at)] : [])] });

@@ -8,6 +8,8 @@
  * @property {string} [client] Its own command-line client.
  * @property {boolean} [tables]
  * @property {boolean} [plans] Whether its EXPLAIN is drawn as a tree.
+ * @property {boolean} [errorsAbort] Whether any error fails the transaction that it is in.
+ * @property {boolean} [bytes] Whether its replies can hold bytes in the API's wrapper, which in a document is an ordinary field.
  * @property {(text: string) => Endings | undefined} endings Says how to end a transaction that a text has begun.
  */
 
@@ -22,7 +24,7 @@ const sql = {
 
 /** @type {Record<string, Engine>} */
 const engines = {
-  postgres: { ...sql, title: "PostgreSQL", client: "psql", plans: true },
+  postgres: { ...sql, title: "PostgreSQL", client: "psql", plans: true, errorsAbort: true },
   mariadb: { ...sql, title: "MariaDB", client: "mariadb" },
   sqlite: { ...sql, title: "SQLite" },
   redis: {
@@ -30,6 +32,7 @@ const engines = {
     client: "redis-cli",
     example: 'SET greeting "hello"',
     extension: "redis",
+    bytes: true,
     endings: () => ({ commit: "EXEC", rollback: "DISCARD" }),
   },
   mongodb: {
@@ -50,3 +53,13 @@ const engines = {
  * @returns {Engine}
  */
 export const engineOf = (name) => engines[name] ?? { ...sql, title: name };
+
+/**
+ * Gives PostgreSQL's longest names of types as people write them, for where there is little room.
+ * @param {string} type
+ */
+export const shortType = (type) =>
+  type
+    .replace("character varying", "varchar")
+    .replace(" without time zone", "")
+    .replace(/^(time|timestamp)(\(\d\))? with time zone/, "$1tz$2");

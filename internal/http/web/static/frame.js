@@ -1,6 +1,7 @@
 /** @import { Content } from "./ui/dom.js" */
 /** @import { Place } from "./place.js" */
 /** @import { Client } from "./api/client.js" */
+/** @import { Tabs } from "./query/tabs.js" */
 import { href } from "./place.js";
 import { button, clipped, fill, h } from "./ui/dom.js";
 
@@ -51,4 +52,4 @@ export function frame({ identity, signOut }, { title, beside, banner, home, view
   };
 }
 
-/** @typedef {ReturnType<typeof frame>} Frame */
+/** @typedef {ReturnType<typeof frame> & { tabs?: Tabs }} Frame */

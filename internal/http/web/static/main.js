@@ -7,10 +7,19 @@ import { amend, here } from "./place.js";
 import { discardDrafts, hasUnsavedDrafts } from "./query/drafts.js";
 import { rejected, signIn } from "./sign-in.js";
 import { forgetToken, keepToken, keptToken, readToken, takeLinkToken } from "./token.js";
-import { ask } from "./ui/dialog.js";
-import { fill, h } from "./ui/dom.js";
+import { ask, closeDialogs } from "./ui/dialog.js";
+import { fill, h, refocus } from "./ui/dom.js";
 import { Loader } from "./ui/loader.js";
-import { remember } from "./ui/storage.js";
+import { forget, remember } from "./ui/storage.js";
+
+/**
+ * A browser does not ask again for a module that it has failed to get.
+ * @param {unknown} cause
+ * @returns {never}
+ */
+function incomplete(cause) {
+  throw new Error("A part of this page could not be loaded. Check your connection, and load the whole page again.", { cause });
+}
 
 class Page {
   /** @type {string | undefined} */
@@ -26,13 +35,14 @@ class Page {
     window.onhashchange = (event) => {
       const left = new URL(event.oldURL).hash;
       if (left && !/sandbox=|token=/.test(left)) remember("sessionStorage", "class", left);
-      for (const dialog of document.querySelectorAll("dialog")) dialog.close();
+      closeDialogs();
       this.#route();
     };
     this.#route();
   }
 
   #leave() {
+    closeDialogs();
     this.#area?.left.abort();
     this.#area = undefined;
   }
@@ -52,14 +62,21 @@ class Page {
 
   #signOut() {
     forgetToken();
+    forget("sessionStorage", "class");
     history.replaceState(null, "", location.pathname);
     this.#showSignIn();
     discardDrafts();
   }
 
   async #askToSignOut() {
-    const content = h("p", {}, "Some of your tabs hold text that is not saved. Signing out removes it from this browser.");
-    if (hasUnsavedDrafts() && !(await ask({ title: "Sign out?", content, verb: "Discard and sign out", danger: true }))) return;
+    const tabs = this.#area?.frame?.tabs?.all ?? [];
+    const losses = [
+      (hasUnsavedDrafts() || tabs.some((tab) => tab.unsaved)) &&
+        "Some of your tabs hold text that is not saved. Signing out removes it from this browser.",
+      tabs.some((tab) => tab.runner.session.inTransaction) && "An open transaction will be rolled back.",
+    ].filter(Boolean);
+    const content = h("p", {}, losses.join(" "));
+    if (losses.length > 0 && !(await ask({ title: "Sign out?", content, verb: "Discard and sign out", danger: true }))) return;
     this.#signOuts.postMessage(null);
     this.#signOut();
   }
@@ -83,12 +100,14 @@ class Page {
     /** @type {{ key: string, left: AbortController, frame?: Frame }} */
     const area = { key: this.#key(), left: new AbortController() };
     this.#area = area;
+    const chooser = document.querySelector("header select:focus");
     const loader = new Loader(async () => {
       const frame = await this.#open(token, area.left.signal);
       if (area.left.signal.aborted) return undefined;
       Object.assign(area, { frame, key: this.#key() });
       fill(document.body, frame.dom);
       frame.show(here());
+      if (chooser) refocus(document.body, chooser);
       return undefined;
     });
     fill(document.body, h("main", "alone", loader.dom));
@@ -119,8 +138,8 @@ class Page {
     const visitor = { api, identity, signOut: () => this.#askToSignOut() };
     if (identity.sandbox) amend({ sandbox: identity.sandbox, course: undefined });
     const { sandbox } = here();
-    if (sandbox) return (await import("./sandbox/sandbox.js")).openSandbox(visitor, sandbox, left);
-    return (await import("./staff/class.js")).openClass(visitor, left);
+    if (sandbox) return (await import("./sandbox/sandbox.js").catch(incomplete)).openSandbox(visitor, sandbox, left);
+    return (await import("./staff/class.js").catch(incomplete)).openClass(visitor, left);
   }
 }
 

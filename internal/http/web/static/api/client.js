@@ -23,6 +23,8 @@ function resolve(route, input) {
 export class Client {
   #authorization;
   #rejected;
+  /** @type {Map<string, Promise<unknown>>} The reads that have begun this instant. */
+  #reads = new Map();
 
   /**
    * @param {string} token
@@ -34,18 +36,38 @@ export class Client {
   }
 
   /**
+   * Parts of the page that read the same thing at the same instant, as its tabs do, share one request.
    * @template {Route} R
    * @param {R} route
    * @param {Input<R>} input The path's parameters by name, and `query` and `body`.
-   * @param {RequestInit} [options]
+   * @param {RequestInit} [options] They are for a request that is not a GET.
    */
-  async call(route, input, options) {
-    const { content } = await this.#fetch(route, input, {
-      signal: route.startsWith("GET") ? AbortSignal.timeout(patience * 1000) : null,
-      ...options,
-    });
+  call(route, input, options = {}) {
+    const answer = route.startsWith("GET") ? this.#read(route, input) : this.#json(route, input, options);
+    return /** @type {Promise<Output<R>>} */ (answer);
+  }
+
+  /**
+   * @param {string} route
+   * @param {unknown} input
+   */
+  #read(route, input) {
+    const key = JSON.stringify([route, input]);
+    const answer = this.#reads.get(key) ?? this.#json(route, input, { signal: AbortSignal.timeout(patience * 1000) });
+    this.#reads.set(key, answer);
+    queueMicrotask(() => this.#reads.delete(key));
+    return answer;
+  }
+
+  /**
+   * @param {string} route
+   * @param {unknown} input
+   * @param {RequestInit} options
+   */
+  async #json(route, input, options) {
+    const { content } = await this.#fetch(route, input, options);
     const text = await content.text();
-    return /** @type {Output<R>} */ (text ? parseAnswer(text) : undefined);
+    return text ? parseAnswer(text) : undefined;
   }
 
   /**

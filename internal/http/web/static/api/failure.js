@@ -8,8 +8,8 @@ export class Failure extends Error {
    * @param {boolean} changes Whether the request can change anything.
    */
   constructor(status, detail, changes) {
-    // The gate's own advice to try again does not hold for a change that may have been made.
-    super(sentence(detail.replace(/; try again in a moment$/, "")));
+    // The gate's own advice is for programs. That to try again does not hold for a change that may have been made.
+    super(sentence(detail.replace(/(; try again in a moment| Nothing was run; open a new session\.?)$/, "")));
     this.status = status;
     this.transient = status === 0 || status >= 500;
     this.advice = "";

@@ -8,6 +8,31 @@ export class Numeral {
   }
 }
 
+/** Bytes, which the API writes as {"base64": "..."}. */
+export class Bytes {
+  /** @param {string} base64 */
+  constructor(base64) {
+    this.base64 = base64;
+  }
+
+  get hex() {
+    return `0x${Array.from(atob(this.base64), (byte) => byte.charCodeAt(0).toString(16).padStart(2, "0")).join("")}`;
+  }
+}
+
+/**
+ * Finds the bytes in a cell or a Redis reply. A document has none, whatever its fields are called.
+ * @param {unknown} value
+ * @returns {unknown}
+ */
+export function withBytes(value) {
+  if (Array.isArray(value)) return value.map(withBytes);
+  if (!(value instanceof Map)) return value;
+  const base64 = value.size === 1 && value.get("base64");
+  if (typeof base64 === "string" && base64.length % 4 === 0 && /^[A-Za-z0-9+/]*={0,2}$/.test(base64)) return new Bytes(base64);
+  return new Map(Array.from(value, ([name, part]) => [name, withBytes(part)]));
+}
+
 /** @typedef {null | boolean | string | Numeral | unknown[] | Map<string, unknown>} Exact */
 
 const stringOrNumber = /"[^"\\]*(?:\\.[^"\\]*)*"|-?\d[\d.eE+-]*/g;
@@ -60,6 +85,7 @@ export const parseAnswer = (text) => unmark(parseMarked(text), false);
  */
 export function stringify(value) {
   if (value instanceof Numeral) return value.text;
+  if (value instanceof Bytes) return `{"base64": "${value.base64}"}`;
   if (Array.isArray(value)) return `[${value.map(stringify).join(", ")}]`;
   if (value instanceof Map) return `{${Array.from(value, ([name, item]) => `${JSON.stringify(name)}: ${stringify(item)}`).join(", ")}}`;
   return JSON.stringify(value);

@@ -5,6 +5,7 @@ import { Failure } from "../api/failure.js";
 import { engineOf } from "../engines.js";
 import { dueBadge, exerciseFacts } from "../sandbox/assignments.js";
 import { bar, empty, h } from "../ui/dom.js";
+import { deadline } from "../ui/format.js";
 import { Loader } from "../ui/loader.js";
 
 export class Exercise {
@@ -53,6 +54,8 @@ export class Exercise {
     } catch (error) {
       if (error instanceof Failure && error.transient)
         error.advice = "Your answer may be stored all the same. Look under Submissions before you send it again.";
+      // The gate gives a due time in UTC.
+      if (error instanceof Failure) error.message = error.message.replace(/\d{4}-\d\d-\d\dT[\d:]{8}Z/, deadline);
       throw error;
     } finally {
       void this.prompt.reload();

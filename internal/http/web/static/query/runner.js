@@ -39,23 +39,31 @@ export class Runner {
 
   /**
    * The gate finds the statement, since it alone knows where a routine's body or a chain of calls ends.
-   * @returns {Promise<Piece>}
+   * @param {string} query
+   * @param {number} place
+   * @param {AbortSignal} signal
    */
-  async #atCursor() {
-    const query = this.#editor.text();
-    const { from, to } = this.#editor.selection();
-    if (query.slice(from, to).trim()) return { text: query.slice(from, to), from };
-    if (!query.trim()) return { text: "" };
+  async #find(query, place, signal) {
+    if (!query.trim()) return { text: "", from: 0, count: 0 };
     const { api, id } = this.#bench;
-    const { text, start, number, count } = await api.call("POST /v1/sandboxes/{id}/find-statement", {
-      id,
-      body: { query, cursor: positionOf(query, from) },
-    });
-    return { text, from: placeOf(query, start), name: count > 1 ? `statement ${number} of ${count}` : undefined };
+    const body = { query, cursor: positionOf(query, place) };
+    const { text, start, number, count } = await api.call("POST /v1/sandboxes/{id}/find-statement", { id, body }, { signal });
+    return { text, from: placeOf(query, start), count, name: count > 1 ? `statement ${number} of ${count}` : undefined };
+  }
+
+  #selected() {
+    const { from, to } = this.#editor.selection();
+    const text = this.#editor.text().slice(from, to);
+    return text.trim() ? { text, from } : undefined;
+  }
+
+  /** @param {AbortSignal} signal */
+  #atCursor(signal) {
+    return this.#find(this.#editor.text(), this.#editor.selection().from, signal);
   }
 
   runStatement() {
-    return this.#run(() => this.#atCursor());
+    return this.#run(async (signal) => this.#selected() ?? this.#atCursor(signal));
   }
 
   runAll() {
@@ -63,9 +71,12 @@ export class Runner {
   }
 
   explain() {
-    return this.#run(async () => {
-      const piece = await this.#atCursor();
-      return /^\s*explain\b/i.test(piece.text) ? piece : { ...piece, prefix: "EXPLAIN " };
+    return this.#run(async (signal) => {
+      const selected = this.#selected();
+      const found = await (selected ? this.#find(selected.text, 0, signal) : this.#atCursor(signal));
+      // EXPLAIN covers only the first, and the others would really run.
+      if (selected && found.count > 1) throw new Error("Explain takes one statement, and several are selected.");
+      return { ...found, from: found.from + (selected?.from ?? 0), prefix: /^explain\b/i.test(found.text) ? "" : "EXPLAIN " };
     });
   }
 
@@ -74,7 +85,7 @@ export class Runner {
     return this.#run(async () => ({ text }));
   }
 
-  /** @param {() => Promise<Piece>} choose */
+  /** @param {(stopped: AbortSignal) => Promise<Piece>} choose */
   #run(choose) {
     return this.feedback.during("Running…", async () => {
       const source = this.#editor.text();
@@ -82,15 +93,15 @@ export class Runner {
       let piece = { text: "" };
       fill(this.output);
       this.#editor.mark({});
-      const result = await this.session.run(async () => {
-        piece = await choose();
+      const result = await this.session.run(async (stopped) => {
+        piece = await choose(stopped);
         if (!piece.text.trim()) throw new Error("Type a statement first.");
         this.endings = this.#bench.engine.endings(piece.text) ?? this.endings;
         return (piece.prefix ?? "") + piece.text;
       });
       const { error } = result;
       const place = this.#editor.text() === source && this.#mark(source, piece, error);
-      fill(this.output, error && errorBox(error, place), results(result));
+      fill(this.output, error && errorBox(error, place), results(result, this.#bench.engine));
       this.#bench.ran(piece.text, result);
       const count = counted(result.results.length, "statement");
       if (!error) return `Ran ${piece.name ?? count} in ${duration(result.execution_time_ms)}.`;

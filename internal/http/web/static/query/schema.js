@@ -1,5 +1,6 @@
 // The list of a sandbox's tables, collections or keys.
 
+import { shortType } from "../engines.js";
 import { button, empty, h, quiet } from "../ui/dom.js";
 import { gradually } from "../ui/table.js";
 
@@ -11,7 +12,7 @@ function columnLine({ name, type }, keys) {
   const marks = keys
     .filter((key) => key.columns?.includes(name))
     .map(({ kind, references }) => (kind === "primary" ? "key" : kind === "foreign" ? `→ ${references}` : ""));
-  return h("li", "row", h("span", "name", name), h("span", "mark", marks.filter(Boolean).join(" ")), h("span", "quiet", type));
+  return h("li", "row", h("span", "name", name), h("span", "mark", marks.filter(Boolean).join(" ")), h("span", "quiet", shortType(type)));
 }
 
 /**

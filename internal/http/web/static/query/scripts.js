@@ -3,7 +3,7 @@
 /** @import { Workbench } from "../sandbox/workbench.js" */
 import { ask } from "../ui/dialog.js";
 import { button, clipped, h, quiet } from "../ui/dom.js";
-import { Loader } from "../ui/loader.js";
+import { steadyLoader } from "../ui/loader.js";
 
 /** @param {Workbench} bench */
 export function scriptList(bench) {
@@ -27,8 +27,8 @@ export function scriptList(bench) {
     await list.reload();
   }
 
-  const list = new Loader(async () => {
-    const { files } = await api.call("GET /v1/sandboxes/{id}/files", { id });
+  /** @param {Api<"Workspace">} workspace */
+  function draw({ files }) {
     if (files.length === 0) return quiet("None yet. Save a tab to keep it here.");
     const lines = files.map((file) =>
       h(
@@ -39,7 +39,9 @@ export function scriptList(bench) {
       ),
     );
     return h("ul", {}, lines);
-  });
+  }
+
+  const list = steadyLoader(() => api.call("GET /v1/sandboxes/{id}/files", { id }), draw);
   bench.on("scripts", () => list.reload());
   return list.dom;
 }

@@ -1,17 +1,28 @@
 /** @import { Client } from "../api/client.js" */
 import { explain, Failure, hasStatus } from "../api/failure.js";
+import { sentence } from "../ui/format.js";
 
 /** Seconds between two looks at a session. One that runs may be waiting for a lock, and one in a transaction ends sooner. */
-const pauses = { running: 1, transaction: 10, other: 60 };
+const pauses = { running: 1, transaction: 10, other: 300 };
+/** Seconds that Stop waits for the gate, before it gives the run's request up. */
+const stopPatience = 20;
 
 /** A failure before the text was sent. */
-export class NotRun extends Error {
+class NotRun extends Error {
   /** @param {unknown} cause */
   constructor(cause) {
-    const transient = cause instanceof Failure && cause.transient;
-    super(transient ? `${cause.message} Nothing was run. Try again in a moment.` : `${explain(cause)} Nothing was run.`);
+    const said = cause instanceof Failure ? cause.message : explain(cause);
+    const tabs = "Each tab that has run something has a session. Close a tab, or end a connection under Sandbox.";
+    const advice = said.includes("max_http_sessions") ? tabs : cause instanceof Failure && cause.transient ? "Try again in a moment." : "";
+    super(`${said.replace(" Close one first.", "")} Nothing was run. ${advice}`.trim());
   }
 }
+
+/**
+ * The gate's limits on a request, and its word on a command of psql's, come between two statements.
+ * @param {Api<"Error">} [error]
+ */
+const failsStatement = (error) => Boolean(error && (error.server_code || !["limit", "syntax"].includes(error.code)));
 
 /** A lasting connection, which is opened by its first run. */
 export class Session {
@@ -19,6 +30,8 @@ export class Session {
   id;
   running = false;
   inTransaction = false;
+  /** Whether the latest statement of its transaction has failed. */
+  failed = false;
   /** Whether it has ended since the last run. */
   ended = false;
   /** Whether that rolled a transaction back. */
@@ -31,6 +44,8 @@ export class Session {
   #changed;
   #request = new AbortController();
   #sent = false;
+  /** @type {Promise<unknown> | undefined} The latest request to stop, which must not reach the next run. */
+  #stopping;
   /** Whether a transaction was lost between two runs, when the learner may not have been looking. */
   #surprise = false;
   #timer = 0;
@@ -60,6 +75,7 @@ export class Session {
     this.ended = true;
     this.lostTransaction = this.inTransaction;
     this.inTransaction = false;
+    this.failed = false;
     this.id = undefined;
   }
 
@@ -80,7 +96,7 @@ export class Session {
 
   /**
    * Runs the text that `choose` gives. Choosing is part of the run, so it can be stopped too.
-   * @param {() => Promise<string>} choose
+   * @param {(stopped: AbortSignal) => Promise<string>} choose
    */
   async run(choose) {
     const id = this.#sandbox;
@@ -93,22 +109,27 @@ export class Session {
         this.#surprise = false;
         throw new Error("This would have run outside the transaction, which has ended.");
       }
-      const query = await choose();
-      this.id ??= (await this.#api.call("POST /v1/sandboxes/{id}/sessions", { id })).id;
-      if (signal.aborted) throw new Error("Stopped.");
+      const query = await choose(signal);
+      this.id ??= (await this.#api.call("POST /v1/sandboxes/{id}/sessions", { id }, { signal })).id;
+      await this.#stopping;
+      signal.throwIfAborted();
       this.ended = false;
       this.#announce();
       this.#sent = true;
       const result = await this.#api.call("POST /v1/sandboxes/{id}/execute", { id, body: { query, session: this.id } }, { signal });
       // An error can be the session's last word.
       if (result.error && (await this.#state()) === null) this.#end();
-      else this.inTransaction = result.in_transaction;
+      else if (this.id) this.inTransaction = result.in_transaction;
+      this.failed = this.inTransaction && (failsStatement(result.error) || (this.failed && result.results.length === 0));
       return result;
     } catch (error) {
       if (hasStatus(error, 410)) this.#end();
-      if (!this.#sent || !(error instanceof Failure && error.transient)) throw new NotRun(error);
+      const cause = signal.aborted ? "Stopped." : error;
+      const refused = error instanceof Failure && !error.transient;
+      if (!this.#sent || refused) throw new NotRun(cause);
       window.setTimeout(() => this.look());
-      throw new Error(`${error.message} The statement may have run all the same, so look at your data before you run it again.`);
+      const what = cause instanceof Failure ? cause.message : sentence(explain(cause));
+      throw new Error(`${what} The statement may have run all the same, so look at your data before you run it again.`);
     } finally {
       this.running = false;
       this.#sent = false;
@@ -129,17 +150,24 @@ export class Session {
     const request = this.#request;
     if (!this.#sent) return request.abort();
     // The gate also cancels a request that its client gives up on, but then no answer says how far it got.
-    await this.#api
-      .call("POST /v1/sandboxes/{id}/sessions/{session}/cancel", { id: this.#sandbox, session: this.id ?? "" })
+    const session = { id: this.#sandbox, session: this.id ?? "" };
+    this.#stopping = this.#api
+      .call("POST /v1/sandboxes/{id}/sessions/{session}/cancel", session, { signal: AbortSignal.timeout(stopPatience * 1000) })
       .catch(() => request.abort());
+    await this.#stopping;
+    // It stops nothing if it has overtaken the text on the way.
+    window.setTimeout(() => this.running && this.#request === request && this.stop(), pauses.running * 1000);
   }
 
-  /** Ends the session, even while the page is closing. If that fails, the gate ends it once it has been idle. */
+  /** Ends the session and its run, even while the page is closing. If that fails, the gate ends it once it has been idle. */
   close() {
+    this.#request.abort();
     if (!this.id) return;
     this.#api
       .call("DELETE /v1/sandboxes/{id}/sessions/{session}", { id: this.#sandbox, session: this.id }, { keepalive: true })
       .catch(() => {});
+    // The browser's Back button can bring the page back as it was.
+    this.#surprise = this.inTransaction;
     this.#end();
     this.#announce();
   }

@@ -1,5 +1,6 @@
 /** @import { Workbench } from "../sandbox/workbench.js" */
 /** @import { Draft, Slot } from "./drafts.js" */
+import { outcome } from "../results/verdict.js";
 import { liveVerdict } from "../sandbox/submissions.js";
 import { button, fill, h } from "../ui/dom.js";
 import { Feedback } from "../ui/feedback.js";
@@ -11,6 +12,12 @@ import { sessionBar } from "./session-bar.js";
 const keepAfter = 300;
 const modifier = /Mac|iPhone|iPad/.test(navigator.userAgent) ? "⌘" : "Ctrl";
 
+/**
+ * A button on which a double click counts once, so that it does not insert a row twice or use two attempts.
+ * @type {typeof button}
+ */
+const action = (label, work, properties) => button(label, work, { ...properties, onclick: (event) => event.detail > 1 || void work() });
+
 /** An editor with a session of its own. */
 export class Tab {
   #bench;
@@ -18,6 +25,9 @@ export class Tab {
   #changed;
   #exercise;
   #timer = 0;
+  #closed = false;
+  /** Whether the browser has refused to store the latest text. */
+  #unkept = false;
   #saving = new Feedback();
   #sessionBar = h("div", { className: "session", role: "status" });
   #stop = button("Stop", () => this.runner.session.stop(), { className: "danger", hidden: true });
@@ -54,8 +64,8 @@ export class Tab {
     return h(
       "div",
       "bar",
-      button("Run", () => runner.runStatement(), { className: "primary", ariaKeyShortcuts: "Control+Enter Meta+Enter" }),
-      button("Run all", () => runner.runAll(), { ariaKeyShortcuts: "Control+Shift+Enter Meta+Shift+Enter" }),
+      action("Run", () => runner.runStatement(), { className: "primary", ariaKeyShortcuts: "Control+Enter Meta+Enter" }),
+      action("Run all", () => runner.runAll(), { ariaKeyShortcuts: "Control+Shift+Enter Meta+Shift+Enter" }),
       engine.plans && button("Explain", () => runner.explain()),
       this.#stop,
       h(
@@ -63,7 +73,7 @@ export class Tab {
         "bar end",
         this.#saving.dom,
         button("Save", () => this.save(), { ariaKeyShortcuts: "Control+S Meta+S" }),
-        this.#exercise && own && button("Submit", () => this.#submit(), { className: "accent" }),
+        this.#exercise && own && action("Submit", () => this.#submit(), { className: "accent" }),
       ),
     );
   }
@@ -73,7 +83,8 @@ export class Tab {
     if (!session.running && document.activeElement === this.#stop) this.editor.focus();
     this.#stop.hidden = !session.running;
     const holder = this.#bench.tabOf(session.blockedBy);
-    const content = sessionBar(session, { holder, endings, run: (text) => this.runner.runText(text) });
+    const doomed = session.failed && this.#bench.engine.errorsAbort;
+    const content = sessionBar(session, { holder, endings, doomed, run: (text) => this.runner.runText(text) });
     // A screen reader would read the same state out again.
     if ((content?.textContent ?? "") !== this.#sessionBar.textContent) {
       if (this.#sessionBar.contains(document.activeElement)) this.editor.focus();
@@ -95,8 +106,22 @@ export class Tab {
   keep() {
     clearTimeout(this.#timer);
     this.#timer = 0;
+    // A save can end after its tab was closed, or its learner has signed out.
+    if (this.#closed) return;
     this.draft.text = this.editor.text();
-    if (!this.#slot.write(this.draft)) this.#saving.say("This browser cannot keep the text. Save it before you close the page.", "failed");
+    this.#unkept = !this.#slot.write(this.draft);
+    if (this.#unkept && this.unsaved) this.#saving.say("This browser cannot keep the text. Save it before you close the page.", "failed");
+  }
+
+  /** Whether it has text that the gate does not. */
+  get unsaved() {
+    return Boolean(this.draft.unsaved) && this.editor.text().trim() !== "";
+  }
+
+  /** Reports whether closing the page would lose anything. */
+  atRisk() {
+    this.flush();
+    return this.runner.session.inTransaction || (this.#unkept && this.unsaved);
   }
 
   /** Keeps the draft now, if that is still to come. */
@@ -136,13 +161,14 @@ export class Tab {
         output,
         liveVerdict(this.#bench, receipt, () => this.#exercise?.prompt.reload()),
       );
-      return `Submitted. ${receipt.correct ? "It is correct." : ""}`;
+      return receipt.status === "pending" ? "Submitted." : `Submitted. ${outcome(receipt)[0]}.`;
     });
   }
 
   /** Ends the tab's session and frees its editor. The draft stays. */
   close() {
     this.flush();
+    this.#closed = true;
     this.runner.session.close();
     this.editor.destroy();
   }

@@ -52,7 +52,7 @@ export class Tabs {
   #select(tab) {
     this.current = tab;
     remember("sessionStorage", "tab", String(tab.draft.opened));
-    fill(this.#panel, tab.dom);
+    if (tab.dom.parentNode !== this.#panel) fill(this.#panel, tab.dom);
     this.#drawStrip();
   }
 
@@ -64,6 +64,11 @@ export class Tabs {
   open(draft, fits = () => false) {
     const tab = this.all.find((each) => fits(each.draft)) ?? this.#add(this.#draft(draft));
     tab.keep();
+    this.#enter(tab);
+  }
+
+  /** @param {Tab} tab */
+  #enter(tab) {
     this.#select(tab);
     this.focus();
   }
@@ -83,7 +88,8 @@ export class Tabs {
   /** @param {Tab} tab */
   async #close(tab) {
     const losses = [
-      tab.draft.unsaved && tab.editor.text().trim() !== "" && "Its text is not saved.",
+      tab.unsaved && "Its text is not saved.",
+      tab.runner.session.running && "What it is running will be stopped.",
       tab.runner.session.inTransaction && "Its transaction will be rolled back.",
     ].filter(Boolean);
     const content = h("p", {}, losses.join(" "));
@@ -91,8 +97,7 @@ export class Tabs {
     const place = this.all.indexOf(tab);
     this.all.splice(place, 1);
     tab.discard();
-    this.#select(tab === this.current ? (this.all[place] ?? this.all.at(-1) ?? this.#add(this.#draft({}))) : this.current);
-    this.focus();
+    this.#enter(tab === this.current ? (this.all[place] ?? this.all.at(-1) ?? this.#add(this.#draft({}))) : this.current);
   }
 
   /** @param {Tab} tab */
@@ -102,7 +107,7 @@ export class Tabs {
     const state = running ? "running" : inTransaction ? "in a transaction" : unsaved ? "not saved" : "";
     const dot = h("span", { className: `dot ${state.split(" ").at(-1)}`, title: state });
     const ariaLabel = state ? `${title}, ${state}` : title;
-    const choose = button([clipped(title), dot], () => this.#select(tab), { ariaLabel, ariaCurrent: String(tab === this.current) });
+    const choose = button([clipped(title), dot], () => this.#enter(tab), { ariaLabel, ariaCurrent: String(tab === this.current) });
     return h(
       "div",
       "tab",

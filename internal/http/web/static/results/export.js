@@ -1,6 +1,6 @@
 // Writes a result as a file's text.
 
-import { stringify } from "../api/json.js";
+import { stringify, withBytes } from "../api/json.js";
 import { textOf } from "./value.js";
 
 /** @typedef {Pick<Api<"Statement">, "columns" | "rows" | "value">} Data */
@@ -10,7 +10,7 @@ import { textOf } from "./value.js";
  * @returns {{ names: string[], rows: unknown[][] }}
  */
 function tableOf({ columns, rows, value }) {
-  if (value === undefined) return { names: columns.map((column) => column.name), rows: rows.map((row) => row ?? []) };
+  if (value === undefined) return { names: columns.map((column) => column.name), rows: rows.map((row) => row?.map(withBytes) ?? []) };
   const items = Array.isArray(value) ? value : [value];
   if (!items.every((item) => item instanceof Map)) return { names: ["value"], rows: items.map((item) => [item]) };
   const names = [...new Set(items.flatMap((item) => [...item.keys()]))];

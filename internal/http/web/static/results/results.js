@@ -1,6 +1,8 @@
 // Shows what a run gave.
 
 /** @import { Content } from "../ui/dom.js" */
+/** @import { Engine } from "../engines.js" */
+import { withBytes } from "../api/json.js";
 import { h, quiet } from "../ui/dom.js";
 import { Feedback } from "../ui/feedback.js";
 import { options } from "../ui/form.js";
@@ -69,7 +71,9 @@ function statementResult(statement) {
     content = rowsTable("Result", columns, rows);
     caption = `${counted(rows.length, "row")}, ${counted(columns.length, "column")}`;
   }
-  const cut = truncated && h("p", "note warn", "Only the start of this result is shown. Ask for less, or use your own client.");
+  const none = Array.isArray(value) ? value.length === 0 : value === undefined && rows.length === 0;
+  const shown = none ? "Even the first row of this result is too large to show." : "Only the start of this result is shown.";
+  const cut = truncated && h("p", "note warn", `${shown} Ask for less, or use your own client.`);
   return h("div", "result stack tight", h("div", "bar caption", h("span", "quiet", caption), exportControls(statement)), cut, content);
 }
 
@@ -81,13 +85,17 @@ export function errorBox({ code, message, hint, rule, server_code }, place) {
   const source = [rule && `Rule: ${rule}`, server_code && `Code: ${server_code}`].filter(Boolean).join(" · ");
   const footer = h("div", "bar", place, source && h("span", "quiet", source));
   const text = [h("h2", {}, headings[code]), h("p", "message", message), hint && h("p", "hint", hint)];
+  if (rule === "sqlite.script") text.push(h("p", "hint", "With nothing selected, Run sends only the statement under the cursor."));
   return h("div", { className: `failure ${code}`, role: "alert" }, text, (place || source) && footer);
 }
 
-/** @param {Api<"Result">} result */
-export const results = ({ results, notices }) => [
+/**
+ * @param {Api<"Result">} result
+ * @param {Engine} engine
+ */
+export const results = ({ results, notices }, { bytes }) => [
   notices.slice(0, maxShown).map((notice) => h("p", "note", notice)),
   notices.length > maxShown && quiet(`${counted(notices.length - maxShown, "more notice")} not shown.`),
   results.length > maxShown && quiet(`${counted(results.length - maxShown, "earlier result")} not shown.`),
-  results.slice(-maxShown).map(statementResult),
+  results.slice(-maxShown).map((statement) => statementResult(bytes ? { ...statement, value: withBytes(statement.value) } : statement)),
 ];

@@ -1,28 +1,28 @@
 // Shows rows as a table.
 
-import { Numeral, parseExact } from "../api/json.js";
-import { button, fill, h, scroller } from "../ui/dom.js";
-import { counted, shorten } from "../ui/format.js";
+import { Bytes, Numeral, parseExact, withBytes } from "../api/json.js";
+import { h, scroller } from "../ui/dom.js";
 import { gradually } from "../ui/table.js";
-import { hexOf, textOf, tree } from "./value.js";
+import { abridged, textOf, tree } from "./value.js";
 
 /** @typedef {{ name: string, type?: string }} Column */
 
 const numericType = /^(unsigned )?(tiny|small|medium|big)?(int(eger|\d)?|numeric|(new)?decimal|float\d?|double|real)\b(?!\[)/i;
 const cellsAtOnce = 1000;
-const longestCell = 500;
+const numberText = /^(-?[\d.]+(e[-+]?\d+)?|NaN|-?Inf(inity)?)$/i;
 /** Longer JSON can be nested deeper than the stack allows. */
 const longestTree = 4000;
 
 /**
+ * SQLite keeps any text in a column that is declared as JSON.
  * @param {string} text
- * @param {string} className
  */
-function textCell(text, className) {
-  const td = h("td", className, shorten(text, longestCell));
-  if (text.length > longestCell)
-    td.append(button(`Show all ${counted(text.length, "character")}`, () => fill(td, text), { className: "link" }));
-  return td;
+function jsonCell(text) {
+  try {
+    return h("td", "tree", tree(parseExact(text), 0));
+  } catch {
+    return abridged(h("td", "text"), text);
+  }
 }
 
 /**
@@ -36,10 +36,10 @@ function cell(value, column) {
   if (value === "") return h("td", {}, h("span", "absent", "empty"));
   if (typeof value === "boolean") return h("td", "boolean", String(value));
   // A decimal and a large integer come as strings, so that no digit is lost.
-  if (value instanceof Numeral || (numeric && typeof value === "string" && /^-?[\d.]/.test(value)))
-    return textCell(textOf(value), "number numeral");
-  if (typeof value === "string" && /^jsonb?$/.test(type) && value.length <= longestTree) return h("td", "tree", tree(parseExact(value), 0));
-  return textCell(textOf(value), hexOf(value) ? "wrapped" : "text");
+  if (value instanceof Numeral || (numeric && typeof value === "string" && numberText.test(value)))
+    return abridged(h("td", "number numeral"), textOf(value));
+  if (typeof value === "string" && /^jsonb?$/i.test(type) && value.length <= longestTree) return jsonCell(value);
+  return abridged(h("td", value instanceof Bytes ? "wrapped" : "text"), textOf(value));
 }
 
 /**
@@ -62,7 +62,7 @@ export function rowsTable(label, columns, rows) {
       h(
         "tr",
         {},
-        row?.map((value, i) => cell(value, columns[i])),
+        row?.map((value, i) => cell(withBytes(value), columns[i])),
       ),
     batch,
   );
@@ -75,9 +75,7 @@ export function rowsTable(label, columns, rows) {
  * @param {unknown} value
  */
 export function valueTree(label, value) {
-  const hex = hexOf(value);
-  if (!Array.isArray(value) || value.length === 0)
-    return scroller(label, h("div", "tree", hex ? h("span", "wrapped", hex) : tree(value, 2)));
+  if (!Array.isArray(value) || value.length === 0) return scroller(label, h("div", "tree", tree(value, 2)));
   const list = h("div", "tree");
   return scroller(label, [list, gradually(list, value, (item, i) => tree(item, value.length <= 3 ? 2 : 0, String(i + 1)))]);
 }

@@ -40,7 +40,9 @@ export function submissionList(load, details) {
     const feedback = new Feedback();
     const older = feedback.button("Show older ones", "Loading…", async () => {
       page = await load(page.next_cursor);
-      list.append(...page.submissions.map((submission) => line(submission, false)));
+      const added = page.submissions.map((submission) => line(submission, false));
+      list.append(...added);
+      added[0]?.querySelector("summary")?.focus();
       older.hidden = !page.next_cursor;
       return "";
     });

@@ -1,27 +1,23 @@
 // Shows one value so that its type can be seen.
 
-import { Numeral, stringify } from "../api/json.js";
-import { h } from "../ui/dom.js";
+import { Bytes, Numeral, stringify } from "../api/json.js";
+import { button, fill, h } from "../ui/dom.js";
 import { counted, shorten } from "../ui/format.js";
 import { gradually } from "../ui/table.js";
+import { shellForm } from "./shell.js";
 
-/** The Mongo shell's names for the wrappers of extended JSON. */
-const constructors = new Map([
-  ["$oid", "ObjectId"],
-  ["$date", "ISODate"],
-  ["$numberLong", "NumberLong"],
-  ["$numberDecimal", "NumberDecimal"],
-  ["$numberDouble", "Double"],
-]);
+const longest = 500;
 
 /**
- * Returns the bytes that a value stands for, in hexadecimal, if it stands for any.
- * @param {unknown} value
+ * Puts the start of a long text into an element, with a button for the rest.
+ * @param {HTMLElement} element
+ * @param {string} text
  */
-export function hexOf(value) {
-  const base64 = value instanceof Map && value.size === 1 && value.get("base64");
-  if (typeof base64 !== "string" || base64.length % 4 !== 0 || !/^[A-Za-z0-9+/]*={0,2}$/.test(base64)) return undefined;
-  return `0x${Array.from(atob(base64), (byte) => byte.charCodeAt(0).toString(16).padStart(2, "0")).join("")}`;
+export function abridged(element, text) {
+  element.append(shorten(text, longest));
+  if (text.length > longest)
+    element.append(button(`Show all ${counted(text.length, "character")}`, () => fill(element, text), { className: "link" }));
+  return element;
 }
 
 /**
@@ -32,10 +28,11 @@ export function hexOf(value) {
 function leaf(value) {
   if (value === null) return ["null", "null"];
   if (value instanceof Numeral) return [value.text, "numeral"];
+  if (value instanceof Bytes) return [value.hex, "wrapped"];
   if (Array.isArray(value)) return value.length === 0 ? ["[]", ""] : undefined;
   if (!(value instanceof Map)) return [JSON.stringify(value), typeof value];
-  const [name, inner] = value.entries().next().value ?? [];
-  if (value.size === 1 && constructors.has(name) && typeof inner === "string") return [`${constructors.get(name)}("${inner}")`, "wrapped"];
+  const written = shellForm(value);
+  if (written) return [written, "wrapped"];
   return value.size === 0 ? ["{}", ""] : undefined;
 }
 
@@ -66,7 +63,7 @@ function preview(value) {
 export function tree(value, depth, name) {
   const label = name !== undefined && h("span", "field-name", `${name}: `);
   const [text, kind] = leaf(value) ?? [];
-  if (text !== undefined) return h("div", "leaf", label, h("span", kind, text));
+  if (text !== undefined) return h("div", "leaf", label, abridged(h("span", kind), text));
   const parts = partsOf(value);
   const count = h("span", "count", counted(parts.length, Array.isArray(value) ? "item" : "field"));
   const branch = h(
@@ -95,4 +92,4 @@ export function tree(value, depth, name) {
  * Returns a value as plain text, for a file.
  * @param {unknown} value
  */
-export const textOf = (value) => (typeof value === "string" ? value : (hexOf(value) ?? stringify(value)));
+export const textOf = (value) => (typeof value === "string" ? value : value instanceof Bytes ? value.hex : stringify(value));

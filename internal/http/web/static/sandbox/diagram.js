@@ -2,6 +2,7 @@
 
 /** @import { Workbench } from "./workbench.js" */
 /** @import { Box } from "./layout.js" */
+import { shortType } from "../engines.js";
 import { empty, h, quiet, scroller } from "../ui/dom.js";
 import { counted, shorten } from "../ui/format.js";
 import { Loader } from "../ui/loader.js";
@@ -38,7 +39,11 @@ function boxOf(table) {
   const keyed = (/** @type {string} */ name, /** @type {string} */ kind) =>
     table.keys?.some((key) => key.kind === kind && key.columns?.includes(name));
   const rows = columns
-    .map(({ name, type }) => ({ name, type: shorten(type, 14), mark: keyed(name, "primary") ? "PK" : keyed(name, "foreign") ? "FK" : "" }))
+    .map(({ name, type }) => ({
+      name,
+      type: shorten(shortType(type), 14),
+      mark: keyed(name, "primary") ? "PK" : keyed(name, "foreign") ? "FK" : "",
+    }))
     .filter(({ mark }, i) => mark || i < maxColumns);
   if (rows.length < columns.length) rows.push({ name: `${columns.length - rows.length} more`, type: "", mark: "…" });
   const letters = Math.max(shorten(table.name, 32).length + 6, ...rows.map(({ name, type }) => shorten(name, 28).length + type.length + 5));

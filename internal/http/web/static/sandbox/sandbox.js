@@ -51,11 +51,6 @@ export async function openSandbox(visitor, id, left) {
   left.throwIfAborted();
   const query = queryView(bench, schema);
   bench.tabs = query.tabs;
-  // The learner may come back from another client, or another window.
-  window.addEventListener("focus", () => bench.emit("sessions", "scripts", "schema"), { signal: left });
-  document.addEventListener("visibilitychange", () => (document.hidden ? query.tabs.current.flush() : bench.emit("sessions")), {
-    signal: left,
-  });
 
   function showQuery() {
     queueMicrotask(() => query.tabs.focus());
@@ -63,7 +58,7 @@ export async function openSandbox(visitor, id, left) {
   }
   const { course, dataset, profile, frozen } = sandbox;
   const labels = [bench.engine.title, dataset, profile !== "default" && profile, course].map((label) => label && badge(label));
-  return frame(visitor, {
+  const framed = frame(visitor, {
     title: sandbox.name || sandbox.learner,
     beside: [labels, frozen && badge("Frozen: read only", "warn")],
     banner: !bench.own && staffBanner(sandbox),
@@ -77,4 +72,5 @@ export async function openSandbox(visitor, id, left) {
       ["sandbox", "Sandbox", () => settingsView(bench)],
     ],
   });
+  return { ...framed, tabs: query.tabs };
 }

@@ -7,7 +7,9 @@ import { go } from "../place.js";
 
 /** @typedef {"schema" | "scripts" | "sessions"} Topic What may have changed on the gate. */
 
-const readsOnly = /^(SELECT|SHOW|EXPLAIN|BEGIN|find|findOne|countDocuments|GET|HGETALL)$/;
+/** The commonest commands after which the schema need not be read again. */
+const keepsSchema =
+  /^(SELECT|INSERT|UPDATE|DELETE|SHOW|EXPLAIN|BEGIN|find|findOne|countDocuments|distinct|[HM]?GET|HGETALL|[LXZ]RANGE|SMEMBERS|SCAN|TYPE|TTL)$/;
 const maxRuns = 100;
 
 /** What the views of one sandbox share. */
@@ -68,7 +70,7 @@ export class Workbench {
       source: "http",
     });
     this.runs.splice(maxRuns);
-    if (results.some(({ command, columns }) => !readsOnly.test(command) || (command === "SELECT" && columns.length === 0)))
+    if (results.some(({ command, columns }) => !keepsSchema.test(command) || (command === "SELECT" && columns.length === 0)))
       this.emit("schema");
   }
 

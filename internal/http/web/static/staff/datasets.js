@@ -54,8 +54,9 @@ function upload({ api, course }, datasets) {
       replaces,
     ],
     verb: "Upload",
+    stoppable: true,
     async submit(feedback, signal) {
-      const sent = sending(file, feedback, signal);
+      const sent = await sending(file, feedback, signal);
       const query = { course, filename: sent.file.name, hidden: hidden.checked, encoding: encoding.value.trim(), progress: true };
       /** @param {Api<"LoadEvent">} line */
       function read({ file, done = 0, total = 0, dataset }) {

@@ -1,4 +1,5 @@
 /** @import { Class } from "./class.js" */
+import { go } from "../place.js";
 import { ask } from "../ui/dialog.js";
 import { bar, fill, h, quiet } from "../ui/dom.js";
 import { Feedback } from "../ui/feedback.js";
@@ -19,7 +20,7 @@ function outcome({ learners, created, notes, logins }) {
       `Enrolled: ${counted(learners, "learner")}, with ${counted(created, "new sandbox", "new sandboxes")}.`,
     ),
     noteList(notes),
-    quiet("The logins have each learner's link and password. To get them again, enrol the same roster again."),
+    quiet("The logins have each learner's link and password. To get them again, enrol the same roster with the same choices."),
     bar(
       feedback.button("Download the logins", "", async () => download(file), { className: "primary" }),
       feedback.dom,
@@ -28,7 +29,7 @@ function outcome({ learners, created, notes, logins }) {
 }
 
 /** @param {Class} group */
-export function enrol({ api, course, identity }) {
+export async function enrol({ api, course, identity }) {
   const roster = h("input", { type: "file", required: true });
   const courseName = nameInput({ value: course });
   const profile = nameInput({ placeholder: "default" });
@@ -45,7 +46,7 @@ export function enrol({ api, course, identity }) {
     offer();
     return h("div", "side-by-side", field("Engine", engine), field("Dataset", dataset));
   });
-  return ask({
+  const done = await ask({
     title: "Enrol a roster",
     content: [
       field("Roster", roster, "A CSV or Excel file with a column such as learner, username or email."),
@@ -54,14 +55,18 @@ export function enrol({ api, course, identity }) {
       field("Profile", profile, "The profile extended adds routines and triggers, and app adds what frameworks need."),
     ],
     verb: "Enrol",
+    stoppable: true,
     async submit(feedback, signal) {
+      if (!engine.value) throw new Error("The engines and datasets have not been loaded yet.");
       const query = { course: courseName.value.trim(), engine: engine.value, dataset: dataset.value, profile: profile.value.trim() };
       /** @param {Api<"EnrolmentLine">} line */
       function read({ done, total, enrolment }) {
         showProgress(feedback, `Made ${number(done)} of ${number(total)} sandboxes…`, done, total);
         return enrolment;
       }
-      return outcome(await api.upload("POST /v1/rosters", { query }, { ...sending(roster, feedback, signal), read }));
+      return outcome(await api.upload("POST /v1/rosters", { query }, { ...(await sending(roster, feedback, signal)), read }));
     },
   });
+  const chosen = courseName.value.trim();
+  if (done && chosen !== course) go({ course: chosen, view: "learners" });
 }

@@ -17,7 +17,9 @@ export function manage(api, first) {
   const who = first.name || first.learner;
   const list = h("ul", "card lines");
   const feedback = { link: new Feedback(), reset: new Feedback(), freeze: new Feedback(), life: new Feedback() };
-  const days = h("input", { type: "number", min: "1", max: "3650", value: "30", ariaLabel: "Days from now", className: "short" });
+  // The field replaces the present life, so it starts a month beyond that.
+  const value = String(Math.max(0, Math.round((Date.parse(first.expires_at) - Date.now()) / 86_400_000)) + 30);
+  const days = h("input", { type: "number", min: "1", required: true, value, ariaLabel: "Days from now", className: "short" });
 
   /**
    * @param {Feedback} line
@@ -70,7 +72,8 @@ export function manage(api, first) {
       text: "It goes back to its dataset. They can undo that, if there is room, and their scripts stay.",
     };
     const freeze = () => change({ frozen: !frozen }, frozen ? "It can be changed again." : "It is frozen.");
-    const keep = () => change({ ttl: `${days.value}d` }, frozen ? "That applies once it is thawed." : "Its life was changed.");
+    const keep = async () =>
+      days.reportValidity() ? change({ ttl: `${days.value}d` }, frozen ? "That applies once it is thawed." : "Its life was changed.") : "";
     fill(
       list,
       line(

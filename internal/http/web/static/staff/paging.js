@@ -26,9 +26,12 @@ export class PagedList {
   }
 
   /** @param {Place} changes */
-  change(changes) {
+  async change(changes) {
     amend({ offset: undefined, ...changes });
-    return this.loader.reload();
+    await this.loader.reload();
+    const rows = this.loader.dom.querySelector(".scroll");
+    rows?.scrollTo({ top: 0 });
+    if (changes.offset) rows?.querySelector("tbody tr")?.scrollIntoView({ block: "nearest", inline: "nearest" });
   }
 
   /**

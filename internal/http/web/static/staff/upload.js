@@ -29,16 +29,24 @@ export function engineChooser(datasets) {
  * @param {number} max
  */
 export const showProgress = (feedback, text, value, max) =>
-  feedback.say([text, h("progress", { max: Math.max(1, max), value, ariaLabel: "Progress" })], "waiting");
+  feedback.say([text, h("progress", { max: Math.max(1, max), value, ariaLabel: "Progress" })], "waiting progress");
 
 /**
  * @param {HTMLInputElement} input
  * @param {Feedback} feedback
  * @param {AbortSignal} signal
  */
-export function sending(input, feedback, signal) {
+export async function sending(input, feedback, signal) {
   const file = input.files?.[0];
   if (!file) throw new Error("Choose a file first.");
+  // A browser refuses to send a file that was edited after it was chosen, and reports that as a fault of the network.
+  const reader = file.stream().getReader();
+  await reader.read().catch(() => {
+    input.value = "";
+    throw new Error(`${file.name} has changed since you chose it. Choose it again.`);
+  });
+  await reader.cancel();
+  signal.throwIfAborted();
   return {
     file,
     signal,

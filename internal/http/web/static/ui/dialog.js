@@ -1,5 +1,5 @@
 /** @import { Content } from "./dom.js" */
-import { bar, button, fill, h } from "./dom.js";
+import { bar, button, fill, h, refocus } from "./dom.js";
 import { Feedback } from "./feedback.js";
 
 /**
@@ -8,19 +8,28 @@ import { Feedback } from "./feedback.js";
  * @param {Content} content
  */
 function open(title, className, content) {
+  const opener = document.activeElement;
+  const under = opener?.closest("dialog");
   const body = h("div", "stack", content);
   const dialog = h("dialog", { className, ariaLabel: title }, h("h2", {}, title), body);
-  dialog.append(button("×", () => dialog.close(), { className: "icon close", ariaLabel: "Close" }));
+  const close = button("×", () => dialog.close(), { className: "icon close", ariaLabel: "Close" });
+  dialog.append(close);
+  dialog.addEventListener("cancel", (event) => close.disabled && event.preventDefault());
   /** @type {Promise<void>} */
   const closed = new Promise((resolve) => {
     dialog.onclose = () => {
       dialog.remove();
+      if (under && opener && !opener.isConnected) refocus(under, opener);
       resolve();
     };
   });
   document.body.append(dialog);
   dialog.showModal();
-  return { dialog, body, closed };
+  return { dialog, body, close, closed };
+}
+
+export function closeDialogs() {
+  for (const dialog of document.querySelectorAll("dialog")) dialog.close();
 }
 
 /**
@@ -36,6 +45,7 @@ export const show = (title, content) => open(title, "wide", content).closed;
  * @property {Content} content
  * @property {string} verb The label of the button that says yes.
  * @property {boolean} [danger]
+ * @property {boolean} [stoppable] Whether closing the dialog stops its work. If not, it cannot be closed meanwhile, as that would seem to.
  * @property {(feedback: Feedback, cancelled: AbortSignal) => Promise<Content>} [submit] The dialog stays open while this works, and after
  * it fails. What it returns takes the form's place, or if that is nothing, the dialog closes.
  */
@@ -44,17 +54,20 @@ export const show = (title, content) => open(title, "wide", content).closed;
  * Asks before doing something, and reports whether it was done.
  * @param {Question} question
  */
-export async function ask({ title, content, verb, danger = false, submit }) {
+export async function ask({ title, content, verb, danger = false, stoppable = false, submit }) {
   const feedback = new Feedback();
   const cancelled = new AbortController();
   const cancel = button("Cancel", () => dialog.close(), { autofocus: danger });
   const form = h("form", "stack", content, feedback.dom, h("div", "bar end", cancel, h("button", danger ? "danger" : "primary", verb)));
-  const { dialog, body, closed } = open(title, "", form);
+  const { dialog, body, close, closed } = open(title, "", form);
   let done = false;
   form.onsubmit = (event) => {
     event.preventDefault();
     void feedback.during("Working…", async () => {
-      const outcome = await submit?.(feedback, cancelled.signal);
+      cancel.disabled = close.disabled = !stoppable;
+      const outcome = await Promise.resolve(submit?.(feedback, cancelled.signal)).finally(() => {
+        cancel.disabled = close.disabled = false;
+      });
       done = true;
       if (outcome) fill(body, outcome, bar(button("Done", () => dialog.close())));
       else dialog.close();

@@ -22,17 +22,30 @@ export function h(tag, properties = {}, ...content) {
 const labelOf = (control) => control.ariaLabel ?? control.textContent;
 
 /**
- * Replaces what an element holds. If the keyboard's focus was inside, it goes to the new control with the same label, or else to the element.
+ * Gives the focus of a control that is gone to the one with the same label in an element, or else to the element.
+ * @param {HTMLElement} element
+ * @param {Element} gone
+ */
+export function refocus(element, gone) {
+  const twin = Array.from(element.querySelectorAll(`${gone.tagName}:not(:disabled)`)).find((control) => labelOf(control) === labelOf(gone));
+  focusOn(twin instanceof HTMLElement ? twin : element);
+}
+
+/** @param {HTMLElement} element It need not be a control. */
+export function focusOn(element) {
+  if (element.tabIndex < 0) element.tabIndex = -1;
+  element.focus({ preventScroll: true });
+}
+
+/**
+ * Replaces what an element holds, and keeps the keyboard's focus inside it.
  * @param {HTMLElement} element
  * @param {...Content} content
  */
 export function fill(element, ...content) {
   const focused = element.contains(document.activeElement) && document.activeElement;
   element.replaceChildren(...nodes(content));
-  if (!focused || element.contains(document.activeElement)) return;
-  const twin = Array.from(element.querySelectorAll(focused.tagName)).find((control) => labelOf(control) === labelOf(focused));
-  element.tabIndex = -1;
-  (twin instanceof HTMLElement ? twin : element).focus({ preventScroll: true });
+  if (focused && !element.contains(document.activeElement)) refocus(element, focused);
 }
 
 /**

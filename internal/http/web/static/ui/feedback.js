@@ -9,10 +9,12 @@ export class Feedback {
 
   /**
    * @param {Content} content
-   * @param {"" | "waiting" | "failed"} state
+   * @param {"" | "waiting" | "waiting progress" | "failed"} state
    */
   say(content, state = "") {
     this.dom.className = `feedback ${state}`;
+    // A screen reader would read out each of thousands of steps.
+    this.dom.ariaLive = state === "waiting progress" ? "off" : null;
     fill(this.dom, content);
   }
 

@@ -6,9 +6,11 @@ import { button, fill, h } from "./dom.js";
 export class Loader {
   dom = h("div", "stack loader");
   #load;
-  #latest = 0;
+  #latest = new AbortController();
+  /** @type {Content} */
+  #shown;
 
-  /** @param {() => Promise<Content | undefined>} load It returns undefined to leave what is shown. */
+  /** @param {(overtaken: AbortSignal) => Promise<Content>} load It returns undefined, or what is shown, to leave that. */
   constructor(load) {
     this.#load = load;
     this.#retry();
@@ -17,13 +19,16 @@ export class Loader {
   #retry() {
     const late = h("p", "quiet late", "The server is slow to answer. This page keeps waiting for it.");
     fill(this.dom, h("p", { className: "waiting", role: "status" }, "Loading…"), late);
+    this.#shown = undefined;
     void this.reload();
   }
 
   async reload() {
-    const mine = ++this.#latest;
+    this.#latest.abort();
+    this.#latest = new AbortController();
+    const { signal } = this.#latest;
     this.dom.ariaBusy = "true";
-    const content = await this.#load().catch((error) =>
+    const content = await this.#load(signal).catch((error) =>
       h(
         "div",
         { className: "failure", role: "alert" },
@@ -31,8 +36,31 @@ export class Loader {
         button("Try again", () => this.#retry()),
       ),
     );
-    if (mine !== this.#latest) return;
+    if (signal.aborted) return;
     this.dom.ariaBusy = null;
-    if (content !== undefined) fill(this.dom, content);
+    if (content === undefined || content === this.#shown) return;
+    this.#shown = content;
+    const scrolled = () => this.dom.querySelector(".scroll, .schema");
+    const place = { left: scrolled()?.scrollLeft, top: scrolled()?.scrollTop };
+    fill(this.dom, content);
+    scrolled()?.scrollTo(place);
   }
+}
+
+/**
+ * A Loader for what is read again unasked. It draws only a change, since a control that is replaced under the pointer loses its click.
+ * @template Data
+ * @param {() => Promise<Data>} read
+ * @param {(data: Data) => Content} draw
+ */
+export function steadyLoader(read, draw) {
+  /** @type {{ text: string, content: Content } | undefined} */
+  let drawn;
+  return new Loader(async (overtaken) => {
+    const data = await read();
+    overtaken.throwIfAborted();
+    const text = JSON.stringify(data);
+    if (drawn?.text !== text) drawn = { text, content: draw(data) };
+    return drawn.content;
+  });
 }

@@ -1,5 +1,5 @@
 /** @import { Content } from "./dom.js" */
-import { button, h, scroller } from "./dom.js";
+import { button, focusOn, h, scroller } from "./dom.js";
 import { number } from "./format.js";
 
 /**
@@ -7,7 +7,7 @@ import { number } from "./format.js";
  * @template Item
  * @param {HTMLElement} list
  * @param {readonly Item[]} items
- * @param {(item: Item, index: number) => Node} render
+ * @param {(item: Item, index: number) => HTMLElement} render
  * @returns {HTMLElement | false} What must follow the list.
  */
 export function gradually(list, items, render, batch = 100) {
@@ -15,13 +15,15 @@ export function gradually(list, items, render, batch = 100) {
   const more = button("", grow, { className: "link more" });
   const watcher = new IntersectionObserver((entries) => entries.some((entry) => entry.isIntersecting) && grow());
   function grow() {
-    list.append(...items.slice(shown, shown + batch).map((item, i) => render(item, shown + i)));
+    const added = items.slice(shown, shown + batch).map((item, i) => render(item, shown + i));
+    list.append(...added);
     shown += batch;
     more.textContent = `Show more (${number(items.length - shown)} left)`;
     // Watching anew reports an end that is still in view.
     watcher.disconnect();
-    if (shown < items.length) watcher.observe(more);
-    else more.remove();
+    if (shown < items.length) return watcher.observe(more);
+    if (document.activeElement === more && added[0]) focusOn(added[0]);
+    more.remove();
   }
   grow();
   return shown < items.length && more;
