@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"time"
 
 	"github.com/dustin/go-humanize/english"
 	"github.com/spf13/cobra"
@@ -109,7 +110,7 @@ func assignmentList(r *remote) *cobra.Command {
 			return assignmentsIn(cmd.Context(), c, inCourse)
 		},
 		func(a course.PublishedAssignment) []string {
-			return []string{a.Course, a.Name, a.Engine, strconv.Itoa(len(a.Exercises)), localTime(a.Opens), localTime(a.Due), a.Title}
+			return []string{a.Course, a.Name, a.Engine, strconv.Itoa(len(a.Exercises)), zonedTime(a.Opens), zonedTime(a.Due), a.Title}
 		})
 }
 
@@ -122,7 +123,7 @@ func assignmentRemove(r *remote) *cobra.Command {
 		if err := c.RemoveAssignment(cmd.Context(), key); err != nil {
 			return err
 		}
-		fmt.Fprintf(cmd.OutOrStdout(), "removed %s from %s; its submissions count again if it is added again\n", key.Name, key.Course)
+		fmt.Fprintf(cmd.OutOrStdout(), "removed %s from %s; any submissions that were not erased count again if it is added again\n", key.Name, key.Course)
 		return nil
 	})
 }
@@ -169,7 +170,7 @@ func assignmentExtend(r *remote) *cobra.Command {
 			err = c.Extend(cmd.Context(), key, learner, due)
 		}
 		if err == nil {
-			fmt.Fprintf(cmd.OutOrStdout(), "%s may submit to %s until %s\n", printable(learner), key.Name, due.Format("2006-01-02 15:04 -07:00"))
+			fmt.Fprintf(cmd.OutOrStdout(), "%s may submit to %s until %s\n", printable(learner), key.Name, zonedTime(due))
 		}
 		return err
 	})
@@ -181,5 +182,13 @@ func assignmentExtensions(r *remote) *cobra.Command {
 		func(c client.Client, key course.Key) ([]course.Extension, error) {
 			return c.Extensions(cmd.Context(), key)
 		},
-		func(e course.Extension) []string { return []string{e.Learner, localTime(e.Due)} })
+		func(e course.Extension) []string { return []string{e.Learner, zonedTime(e.Due)} })
+}
+
+// zonedTime is localTime for a deadline, which may have been set in another zone.
+func zonedTime(t time.Time) string {
+	if t.IsZero() {
+		return localTime(t)
+	}
+	return localTime(t) + t.Local().Format(" MST")
 }

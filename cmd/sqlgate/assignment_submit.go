@@ -53,7 +53,7 @@ func assignmentShow(r *remote) *cobra.Command {
 func printAssignment(out io.Writer, a course.LearnerAssignment) {
 	fmt.Fprintf(out, "%s: %s (%s)\n", a.Name, printable(a.Title), a.Engine)
 	if !a.Due.IsZero() {
-		fmt.Fprintln(out, "Due", localTime(a.Due))
+		fmt.Fprintln(out, "Due", zonedTime(a.Due))
 	}
 	for _, e := range a.Exercises {
 		fmt.Fprintf(out, "\n%s  points: %g, best score: %s, attempts left: %d\n", e.ID, e.Points, percent(e.BestScore), e.AttemptsLeft)

@@ -98,10 +98,11 @@ func greet(ctx context.Context, out io.Writer, g *gate.Service) {
 	}
 	greetSample(ctx, out, g, demos)
 	// Anything but a terminal may be a log, which must not get the admin token. Nor may a link, which a browser keeps in its history.
+	fmt.Fprintf(out, "\nThe class view is at %s/\n", g.PublicURL())
 	if isTerminal(out) {
-		fmt.Fprintf(out, "\nThe class view is at %s/\nSign in there with the admin token, which is for you only:\n  %s\n", g.PublicURL(), g.AdminToken())
+		fmt.Fprintf(out, "Sign in there with the admin token, which is for you only:\n  %s\n", g.AdminToken())
 	}
-	fmt.Fprintf(out, "\nThe admin token is in %s\n", filepath.Join(c.DataDir, gate.AddressFile))
+	fmt.Fprintf(out, "The admin token is in %s\n", filepath.Join(c.DataDir, gate.AddressFile))
 }
 
 func isTerminal(w io.Writer) bool {

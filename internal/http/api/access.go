@@ -160,7 +160,7 @@ func (s *server) authorize(r *http.Request, c *caller) (err error) {
 	}
 	id, err := uuid.Parse(r.PathValue("id"))
 	if err != nil {
-		return huma.Error400BadRequest("a sandbox's id must be a UUID")
+		return huma.Error400BadRequest("a sandbox's id must be a UUID, as in the list of sandboxes, and not its learner's id")
 	}
 	c.target, err = s.sandboxFor(r.Context(), c, id.String(), c.action)
 	return err
