@@ -12,9 +12,7 @@ class NotRun extends Error {
   /** @param {unknown} cause */
   constructor(cause) {
     const said = cause instanceof Failure ? cause.message : explain(cause);
-    const tabs = "Each tab that has run something has a session. Close a tab, or end a connection under Sandbox.";
-    const advice = said.includes("max_http_sessions") ? tabs : cause instanceof Failure && cause.transient ? "Try again in a moment." : "";
-    super(`${said.replace(" Close one first.", "")} Nothing was run. ${advice}`.trim());
+    super(`${said} Nothing was run.${cause instanceof Failure && cause.transient ? " Try again in a moment." : ""}`);
   }
 }
 
@@ -110,7 +108,7 @@ export class Session {
         throw new Error("This would have run outside the transaction, which has ended.");
       }
       const query = await choose(signal);
-      this.id ??= (await this.#api.call("POST /v1/sandboxes/{id}/sessions", { id }, { signal })).id;
+      this.id ??= await this.#open(signal);
       await this.#stopping;
       signal.throwIfAborted();
       this.ended = false;
@@ -135,6 +133,18 @@ export class Session {
       this.#sent = false;
       this.blockedBy = undefined;
       this.#announce();
+    }
+  }
+
+  /** @param {AbortSignal} signal */
+  async #open(signal) {
+    try {
+      return (await this.#api.call("POST /v1/sandboxes/{id}/sessions", { id: this.#sandbox }, { signal })).id;
+    } catch (error) {
+      if (!hasStatus(error, 409)) throw error;
+      throw new Error(
+        "The sandbox has all the sessions that it may have. Close a tab that has run something, or end a connection under Sandbox.",
+      );
     }
   }
 

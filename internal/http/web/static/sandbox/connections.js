@@ -50,5 +50,6 @@ export function connectionsSection(bench) {
     ]);
   });
   const refresh = button("Refresh", () => list.reload(), { className: "small" });
-  return h("section", "stack", bar(h("h2", {}, "Open connections"), h("div", "bar end", refresh)), list.dom, feedback.dom);
+  const dom = h("section", "stack", bar(h("h2", {}, "Open connections"), h("div", "bar end", refresh)), list.dom, feedback.dom);
+  return { dom, reload: () => list.reload() };
 }

@@ -30,13 +30,12 @@ const facts = ({ api, id }) =>
         ? "It can be changed until at least"
         : "It is kept until at least";
     return h("p", {}, `This sandbox holds ${size(added_bytes)} on top of ${base}. ${end} ${deadline(expires_at)}.`);
-  }).dom;
+  });
 
 /** @param {Workbench} bench */
-export const settingsView = (bench) => [
-  facts(bench),
-  ownClient(bench),
-  dataSection(bench),
-  connectionsSection(bench),
-  !bench.assistant && tutorsSection(bench),
-];
+export function settingsView(bench) {
+  const summary = facts(bench);
+  const connections = connectionsSection(bench);
+  const data = dataSection(bench, () => Promise.all([summary.reload(), connections.reload()]));
+  return [summary.dom, ownClient(bench), data, connections.dom, !bench.assistant && tutorsSection(bench)];
+}

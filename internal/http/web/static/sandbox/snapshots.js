@@ -12,8 +12,11 @@ import { download } from "../ui/transfer.js";
 
 const endsConnections = "Open connections end, and what they have not committed is rolled back.";
 
-/** @param {Workbench} bench */
-export function dataSection(bench) {
+/**
+ * @param {Workbench} bench
+ * @param {() => Promise<unknown>} changed Brings the rest of the view up to date.
+ */
+export function dataSection(bench, changed) {
   const { api, id } = bench;
   const mayChange = bench.assistant ? Boolean(bench.sandbox.staff_copy) : !(bench.own && bench.sandbox.frozen);
   const feedback = new Feedback();
@@ -32,8 +35,9 @@ export function dataSection(bench) {
       return undefined;
     };
     await ask({ ...question, submit });
-    bench.emit("sessions", "schema");
-    await list.reload();
+    bench.emit("sessions");
+    await Promise.all([list.reload(), changed()]);
+    bench.emit("schema"); // Any sooner, its request would be listed among the connections.
     feedback.dom.scrollIntoView({ block: "nearest" });
   }
 
@@ -59,7 +63,7 @@ export function dataSection(bench) {
       {
         title: name === "undo" ? "Undo the last reset or restore?" : `Restore ${name}?`,
         content: h("p", {}, `The database goes back to that state. Its present one is kept for undo, if there is room. ${endsConnections}`),
-        verb: "Restore",
+        verb: name === "undo" ? "Undo" : "Restore",
       },
       () => api.call("POST /v1/sandboxes/{id}/snapshots/{name}/restore", { id, name }),
       "The database was restored.",

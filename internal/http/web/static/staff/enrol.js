@@ -52,7 +52,11 @@ export async function enrol({ api, course, identity }) {
       field("Roster", roster, "A CSV or Excel file with a column such as learner, username or email."),
       !identity.course && field("Course", courseName, "A new name starts a new course."),
       choices.dom,
-      field("Profile", profile, "The profile extended adds routines and triggers, and app adds what frameworks need."),
+      field(
+        "Profile",
+        profile,
+        "It says what learners may run. “extended” adds routines and triggers, and “app” adds what frameworks need.",
+      ),
     ],
     verb: "Enrol",
     stoppable: true,

@@ -23,7 +23,7 @@ function totalCards({ learners, sandboxes, never_used, added_bytes }) {
     Learners: number(learners),
     Sandboxes: number(sandboxes),
     "Never used": number(never_used),
-    "Storage added": size(added_bytes),
+    "Added by learners": size(added_bytes),
   };
   return h(
     "div",
@@ -63,7 +63,7 @@ export function learnersView(group) {
       ["Learner", (sandbox) => learnerName({ ...sandbox, sandbox: sandbox.id }), "main"],
       !course && ["Course", (sandbox) => clipped(sandbox.course ?? "–")],
       ["Database", database],
-      ["Storage", ({ storage_bytes }) => size(storage_bytes), "number"],
+      ["Size", ({ storage_bytes }) => size(storage_bytes), "number"],
       ["Last used", ({ used, last_used_at }) => (used ? moment(last_used_at) : h("span", "quiet", "never"))],
       ["Expires", ({ expires_at }) => day(expires_at)],
       ["Actions", actions, "actions"],

@@ -71,7 +71,11 @@ export function manage(api, first) {
       verb: "Reset",
       text: "It goes back to its dataset. They can undo that, if there is room, and their scripts stay.",
     };
-    const freeze = () => change({ frozen: !frozen }, frozen ? "It can be changed again." : "It is frozen.");
+    const freeze = () =>
+      change(
+        { frozen: !frozen },
+        frozen ? "It can be changed again." : "It is frozen. A frozen sandbox has a life of its own, which is shown below.",
+      );
     const keep = async () =>
       days.reportValidity() ? change({ ttl: `${days.value}d` }, frozen ? "That applies once it is thawed." : "Its life was changed.") : "";
     fill(

@@ -16,7 +16,7 @@ function issue({ api, course, identity }) {
   const name = nameInput({ required: true });
   const role = h("select", {}, options(roles.map((each) => [each, each])));
   const hint = course
-    ? "An assistant can look and run queries. An instructor can also change the course."
+    ? "An assistant can look and run queries. An instructor, whom only an admin appoints, can also change the course."
     : "For other roles, choose a course first.";
   return ask({
     title: "New staff token",
