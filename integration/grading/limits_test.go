@@ -15,7 +15,7 @@ func TestAWrongAnswerGetsAShortAccount(t *testing.T) {
 	t.Parallel()
 	r := api.GradeRequest{Engine: "sqlite", Dataset: "library", Solution: "SELECT id, title FROM books WHERE id < 3", Answer: "SELECT id, title FROM books WHERE id > 1"}
 	harness.Contains(t, graded(t, r).body, "The answer lacks 1 row and has 13 rows that it should not.",
-		`"missing":{"count":1,"rows":[[1,"Pride and Prejudice"]]}`, `"extra":{"count":13,"rows":[[3,"Jane Eyre"],`)
+		`"missing":{"count":1,"columns":["id","title"],"rows":[[1,"Pride and Prejudice"]]}`, `"extra":{"count":13,"columns":["id","title"],"rows":[[3,"Jane Eyre"],`)
 	r.Answer = "SELECT id, hex(zeroblob(10000)) FROM books"
 	if v := graded(t, r); v.Extra == nil || len(v.Extra.Rows) != 5 || len(v.body) > 2000 {
 		t.Errorf("the account is not short: %s", v)
@@ -32,7 +32,7 @@ func TestOnlyWholeResultsAreCompared(t *testing.T) {
 	r := api.GradeRequest{Engine: "postgres", Solution: numbers, Answer: numbers + " ORDER BY n DESC"}
 	accepted(t, r)
 	r.Answer = numbers + " WHERE n <> 4999"
-	harness.Contains(t, graded(t, r).body, `"missing":{"count":1,"rows":[[4999]]}`)
+	harness.Contains(t, graded(t, r).body, `"missing":{"count":1,"columns":["n"],"rows":[[4999]]}`)
 
 	r.Answer = "SELECT repeat('x', 1000) FROM generate_series(1, 5000)"
 	harness.Contains(t, graded(t, r).body, `"correct":false`, `"code":"limit"`)
